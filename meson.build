@@ -1,0 +1,24 @@
+project('aques', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.4',
+  default_options: ['cpp_std=c++23', 'optimization=2', 'debug=false', 'warning_level=2', 'default_library=static'])
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+root_include = include_directories('.')
+with_sql = get_option('sql').disable_auto_if(meson.is_subproject()).allowed()
+
+threads_dep = dependency('threads')
+json_dep = dependency('nlohmann_json', include_type: 'system')
+spdlog_dep = dependency('spdlog', include_type: 'system')
+
+# The runtime knows nothing of SQL and does not link DuckDB.
+
+if with_sql
+  duckdb_dep = cpp.find_library('duckdb')
+endif
+
+if not meson.is_subproject()
+  subdir('tests')
+endif

@@ -1,0 +1,5 @@
+doctest_main = static_library('doctest-main', 'main.cpp', build_by_default: false)
+doctest_dep = declare_dependency(link_with: doctest_main, include_directories: root_include,
+                                 compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS')
+# Tests are not timed, and compile several times as fast without optimization.
+test_options = ['optimization=0']
