@@ -1,0 +1,54 @@
+#pragma once
+// What a client and the facilitator say to each other in the query protocol.
+
+#include <cstdint>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "sql/pages/columns.hpp"
+
+namespace aques::sql {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ResultColumn, name, type, origin)
+}
+
+namespace aques::protocols {
+
+/// Pages that a consumer lets be on their way at once, unless it says otherwise.
+inline constexpr unsigned default_credits = 4;
+
+/// `evaluate`: a query. Content that is not a JSON object is taken as the SQL, and answered with JSON rows.
+struct Evaluate {
+  std::string sql;
+  std::string rows = "pages";          ///< `pages`, or `json` for an array of objects in each `tell`.
+  unsigned credits = default_credits;  ///< `tell`s that may be sent before the first `credit`.
+  double timeout_seconds = 0;          ///< 0 for none.
+  bool pushdown = true;                ///< False reads whole columns and computes everything here.
+  /// For a fragment of a peer's query: the snapshot of each source that the peer holds open.
+  std::map<std::string, std::string> snapshots;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Evaluate, sql, rows, credits, timeout_seconds, pushdown, snapshots)
+
+/// `reply`: comes once, before any rows.
+struct Header {
+  sql::ResultColumns columns;
+  bool is_text = false;  ///< The result is one value to print as it is, such as a plan.
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Header, columns, is_text)
+
+/// `progress`: comes a few times a second while a long query runs.
+struct Progress {
+  unsigned fragments = 0;
+  unsigned fragments_done = 0;
+  uint64_t bytes_read = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, fragments, fragments_done, bytes_read)
+
+/// `eos`: the result is whole.
+struct Totals {
+  uint64_t rows = 0;
+  uint64_t source_bytes = 0;  ///< What the sources sent to answer it.
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Totals, rows, source_bytes)
+
+}  // namespace aques::protocols
