@@ -1,0 +1,69 @@
+#pragma once
+// A node is a folder: its settings are in aques.json, and its secret key in a file beside it.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sources/source.hpp"
+
+namespace aques::cli {
+
+inline constexpr uint16_t default_port = 7400;
+/// A node's listeners take the ports from its own upward: console, PostgreSQL wire, peers, KQML text.
+inline constexpr uint16_t peer_port_offset = 2;
+inline constexpr uint16_t kqml_port_offset = 3;
+
+/// Another node, as `aques id` describes it there.
+struct PeerSettings {
+  std::string name;
+  std::string address;     ///< `host:port` of its peer listener.
+  std::string public_key;  ///< 64 hexadecimal digits.
+
+  bool operator==(const PeerSettings&) const = default;
+};
+
+/// Everything that a node runs by.
+struct Settings {
+  /// Absolute. Empty for the federation that `query -s` hosts for one run, which has no keys, listener or files.
+  std::filesystem::path folder;
+  std::string name = "local";
+  uint16_t port = default_port;
+  std::string listen = "127.0.0.1";  ///< The host that the peer listener binds.
+  std::string advertise;             ///< `host:port` where peers reach it, if not where it listens.
+  std::string public_key;            ///< 64 hexadecimal digits.
+  std::string secret_key;            ///< Likewise. Never written to aques.json.
+  std::vector<PeerSettings> peers;
+  std::vector<sources::SourceSettings> sources;  ///< Paths in their URLs are absolute.
+  uint64_t memory_limit_bytes = 0;               ///< Past it, queries spill to disk. 0 for DuckDB's default.
+  unsigned max_queries = 64;                     ///< Queries that run at once; the others wait their turn.
+  unsigned max_connections = 8;                  ///< To each source whose own options do not say.
+  double query_timeout_seconds = 0;              ///< 0 for none.
+
+  uint16_t peer_port() const { return port + peer_port_offset; }
+  /// How this node appears in the settings of its peers.
+  PeerSettings identity() const;
+};
+
+/// Makes `settings.folder` a new node with fresh keys. Throws if it is one already.
+void create_node(Settings settings);
+
+/// The settings of the node in `folder`. Throws sql::Error, naming the setting, if they are wrong.
+Settings read_settings(const std::filesystem::path& folder);
+
+/// Reads, changes and rewrites a node's settings, under a lock that makes concurrent edits take turns.
+void edit_settings(const std::filesystem::path& folder, const std::function<void(Settings&)>& change);
+
+/// `name@host:port#key`: the line that `aques id` prints and `aques peer add` takes.
+std::string to_id(const PeerSettings& peer);
+PeerSettings parse_id(const std::string& id);
+
+/// Throws unless `name` can name a node or a source (`what`), both in SQL without quotes and in KQML.
+void check_name(const std::string& what, const std::string& name);
+
+/// `url` with a relative path resolved against `base`.
+std::string absolute_url(const std::string& url, const std::filesystem::path& base);
+
+}  // namespace aques::cli
