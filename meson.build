@@ -18,6 +18,7 @@ spdlog_dep = dependency('spdlog', include_type: 'system')
 if with_sql
   duckdb_dep = cpp.find_library('duckdb')
   subdir('sql')
+  subdir('sources')
 endif
 
 if not meson.is_subproject()

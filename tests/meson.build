@@ -3,3 +3,7 @@ doctest_dep = declare_dependency(link_with: doctest_main, include_directories: r
                                  compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS')
 # Tests are not timed, and compile several times as fast without optimization.
 test_options = ['optimization=0']
+
+if with_sql
+  subdir('support')
+endif
