@@ -14,6 +14,8 @@ json_dep = dependency('nlohmann_json', include_type: 'system')
 spdlog_dep = dependency('spdlog', include_type: 'system')
 
 # The runtime knows nothing of SQL and does not link DuckDB.
+runtime_include = include_directories('.', 'include')
+runtime_dep = declare_dependency(include_directories: runtime_include, dependencies: [threads_dep, json_dep])
 
 if with_sql
   duckdb_dep = cpp.find_library('duckdb')
