@@ -48,12 +48,12 @@ class Dialog {
   /// Opens a child dialog in this agent, with its own table and data. It starts with `on_begin` after this action.
   /// This dialog is its initiator, so what it `send`s takes `from_child` rows here.
   template <class Agent, class Data, std::size_t Rows>
-  Child spawn(const Table<Agent, Data, Rows>& table, std::type_identity_t<Data> data = {}) {
+  Child spawn(const ProtocolTable<Agent, Data, Rows>& table, std::type_identity_t<Data> data = {}) {
     return open(table, make_dialog_data(std::move(data)), true);
   }
   /// Opens a dialog in this agent that has no initiator and outlives this one. It starts with `on_begin`.
   template <class Agent, class Data, std::size_t Rows>
-  void issue(const Table<Agent, Data, Rows>& table, std::type_identity_t<Data> data = {}) {
+  void issue(const ProtocolTable<Agent, Data, Rows>& table, std::type_identity_t<Data> data = {}) {
     open(table, make_dialog_data(std::move(data)), false);
   }
 

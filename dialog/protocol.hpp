@@ -86,7 +86,7 @@ class Action {
 
 /// In this state, on this message, run this action and go to this new state.
 template <class Agent, class Data>
-struct Row {
+struct ProtocolRow {
   State state;
   Trigger trigger;
   Action<Agent, Data> action;
@@ -95,7 +95,7 @@ struct Row {
 
 /// A protocol table. `protocol` makes one.
 template <class Agent, class Data, std::size_t Rows>
-struct Table {
+struct ProtocolTable {
   std::string_view name;
   std::array<Transition, Rows> rows;
   std::array<Action<Agent, Data>, Rows> actions;
@@ -121,8 +121,9 @@ struct Table {
 /// Where the table has no row: `cancel` from the initiator ends the dialog; `sorry` or `error` from anyone, and
 /// `timeout`, end it and go to the initiator as `sorry`; any other message gets `error`.
 template <class Agent, class Data = NoData, std::size_t Rows>
-consteval Table<Agent, Data, Rows> protocol(std::string_view name, const Row<Agent, Data> (&rows)[Rows]) {
-  Table<Agent, Data, Rows> table{.name = name};
+consteval ProtocolTable<Agent, Data, Rows> protocol(std::string_view name,
+                                                    const ProtocolRow<Agent, Data> (&rows)[Rows]) {
+  ProtocolTable<Agent, Data, Rows> table{.name = name};
   for (std::size_t i = 0; i < Rows; ++i) {
     table.rows[i] = {rows[i].state, rows[i].trigger, rows[i].successors};
     table.actions[i] = rows[i].action;

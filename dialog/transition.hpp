@@ -36,7 +36,7 @@ inline constexpr State any_state{"*"};
 inline constexpr State stay{"stay"};
 
 /// Who a message comes from, as a dialog sees it.
-enum class Source : std::uint8_t {
+enum class Origin : std::uint8_t {
   /// Whoever opened the dialog: another agent, the parent dialog, or a thread through a Conversation.
   initiator,
   /// An agent that the dialog asked, or a dialog that it spawned.
@@ -48,18 +48,18 @@ enum class Source : std::uint8_t {
 /// The message that a row waits for. A bare performative means "from the initiator", so that an initiator can never
 /// pass for a child or a worker.
 struct Trigger {
-  constexpr Trigger(Performative performative, Source source = Source::initiator)
-      : performative(performative), source(source) {}
+  constexpr Trigger(Performative performative, Origin origin = Origin::initiator)
+      : performative(performative), origin(origin) {}
   constexpr bool operator==(const Trigger&) const = default;
 
   Performative performative;
-  Source source;
+  Origin origin;
 };
 
 /// A reply from an agent that the dialog asked, or from a dialog that it spawned.
-constexpr Trigger from_child(Performative performative) { return {performative, Source::child}; }
+constexpr Trigger from_child(Performative performative) { return {performative, Origin::child}; }
 /// A message from one of the dialog's workers or timers.
-constexpr Trigger from_self(Performative performative) { return {performative, Source::self}; }
+constexpr Trigger from_self(Performative performative) { return {performative, Origin::self}; }
 
 /// In a row: every performative that the state has no other row for, but `cancel`, `sorry`, `error` and `timeout`.
 inline constexpr Performative anything{"*"};
@@ -98,7 +98,7 @@ constexpr const Transition* find_row(std::span<const Transition> rows, const Sta
   const Transition* best = nullptr;
   int best_rank = 0;
   for (const Transition& row : rows) {
-    if (row.trigger.source != trigger.source) continue;
+    if (row.trigger.origin != trigger.origin) continue;
     const bool same_state = row.state == state;
     if (!same_state && (row.state != any_state || state == start)) continue;
     const Performative& verb = trigger.performative;

@@ -12,7 +12,7 @@
 
 namespace aques {
 
-class Node;
+class Hub;
 
 /// Keeps an observer at work. Once it is dropped, the observer is not called again.
 using Observation = std::shared_ptr<void>;
@@ -56,7 +56,7 @@ class Federation {
   [[nodiscard]] Observation observe(std::function<void(const TraceEvent&)> observer);
 
   /// For the NCC and the text port: the router's side. Throws in a joined process.
-  Node& node();
+  Hub& hub();
 
  private:
   friend class Fixture;

@@ -21,7 +21,7 @@ class AgentHandle {
 
   /// Opens a dialog in the agent, which starts with `on_begin`. The caller is its initiator.
   template <class Agent, class Data, std::size_t Rows>
-  [[nodiscard]] Conversation issue(const Table<Agent, Data, Rows>& table, std::type_identity_t<Data> data = {},
+  [[nodiscard]] Conversation issue(const ProtocolTable<Agent, Data, Rows>& table, std::type_identity_t<Data> data = {},
                                    Principal principal = {}) const {
     return open(table, make_dialog_data(std::move(data)), std::move(principal));
   }
