@@ -49,6 +49,8 @@ struct Call {
   struct Argument {
     duckdb::LogicalType type;
     const duckdb::Value* constant = nullptr;  ///< Set where the argument is a literal.
+    /// A floating-point argument is zero, not finite, or between 10^-n and 10^n in size.
+    int magnitude = 0;
   };
   std::vector<Argument> arguments;
   duckdb::LogicalType result;
@@ -72,6 +74,8 @@ struct Rule {
   bool (*guard)(const Call&) = nullptr;  ///< A further condition.
   /// The pattern is a predicate that may match more rows than DuckDB's. It narrows a scan, and is checked again.
   bool superset = false;
+  /// Gives the pattern, where it depends on the call's types or constants. Nothing refuses the call.
+  std::optional<std::string> (*pattern_of)(const Call&) = nullptr;
 };
 
 /// Rows of join keys, none of them NULL.
@@ -121,6 +125,8 @@ const Dialect& dialect_named(std::string_view name);
 const Dialect& duckdb_dialect();
 const Dialect& peer_dialect();
 const Dialect& postgres_dialect();
+const Dialect& mysql_dialect();
+const Dialect& sqlite_dialect();
 
 /// `text` between two of `quote`, with those inside it doubled.
 std::string quoted(std::string_view text, char quote);
