@@ -53,17 +53,32 @@ void create_node(Settings settings);
 /// The settings of the node in `folder`. Throws sql::Error, naming the setting, if they are wrong.
 Settings read_settings(const std::filesystem::path& folder);
 
-/// Reads, changes and rewrites a node's settings, under a lock that makes concurrent edits take turns.
+/// Makes those who change or apply a node's settings take turns.
+class SettingsLock {
+ public:
+  explicit SettingsLock(const std::filesystem::path& folder);
+  SettingsLock(const SettingsLock&) = delete;
+  SettingsLock& operator=(const SettingsLock&) = delete;
+  ~SettingsLock();
+
+ private:
+  int descriptor_;
+};
+
+/// Reads, changes and rewrites a node's settings, under the lock.
 void edit_settings(const std::filesystem::path& folder, const std::function<void(Settings&)>& change);
 
-/// `name@host:port#key`: the line that `aques id` prints and `aques peer add` takes.
+/// `name@host:port/key`: the line that `aques id` prints and `aques peer add` takes.
 std::string to_id(const PeerSettings& peer);
 PeerSettings parse_id(const std::string& id);
 
-/// Throws unless `name` can name a node or a source (`what`), both in SQL without quotes and in KQML.
-void check_name(const std::string& what, const std::string& name);
+/// Whether `name` can name a node or a source.
+bool is_name(const std::string& name);
 
-/// `url` with a relative path resolved against `base`.
-std::string absolute_url(const std::string& url, const std::filesystem::path& base);
+/// Throws sql::Error, naming the setting, unless a node could run by `settings`.
+void check_settings(const Settings& settings);
+
+/// Resolves the relative paths in a source's URL and options against `base`.
+void make_absolute(sources::SourceSettings& source, const std::filesystem::path& base);
 
 }  // namespace aques::cli

@@ -1,0 +1,23 @@
+cli_lib = static_library('aques-cli',
+  'admin.cpp',
+  'command_line_library.cpp',
+  'commands/id.cpp',
+  'commands/init.cpp',
+  'commands/peer.cpp',
+  'commands/query.cpp',
+  'commands/serve.cpp',
+  'commands/source.cpp',
+  'commands/status.cpp',
+  'errors.cpp',
+  'interrupt.cpp',
+  'main.cpp',
+  'progress_line.cpp',
+  'result_printer.cpp',
+  'settings.cpp',
+  'settings_file.cpp',
+  'source_arguments.cpp',
+  cpp_args: ['-DCLI11_COMPILE', '-DAQUES_VERSION="@0@"'.format(meson.project_version())],
+  dependencies: agents_dep,
+  # No loop here is hot, and this compiles in half the time.
+  override_options: ['optimization=1'])
+cli_dep = declare_dependency(link_whole: cli_lib, dependencies: agents_dep)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/settings.hpp"
+
+namespace aques {
+class Federation;
+}
+
+namespace aques::cli {
+
+/// A running federation with all the agents that answer queries.
+class Node {
+ public:
+  /// Starts it. Throws, naming the cause, if it cannot run by `settings`.
+  explicit Node(const Settings& settings);
+  ~Node();
+
+  Federation& federation();
+  /// Adds, replaces and removes sources and peers to match `settings`. One call at a time, and not from an action.
+  void apply(const Settings& settings);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace aques::cli

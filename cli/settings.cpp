@@ -1,0 +1,123 @@
+// What settings mean and which are valid. settings_file.cpp stores them.
+#include "cli/settings.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <format>
+#include <set>
+
+#include "kqml/performative.hpp"
+#include "ncc/keys.hpp"
+#include "sql/error.hpp"
+
+namespace aques::cli {
+namespace {
+
+constexpr size_t max_name_bytes = 48;
+constexpr unsigned max_port = 65535;
+
+bool consists_of(std::string_view text, std::string_view punctuation) {
+  return !text.empty() &&
+         std::ranges::all_of(text, [&](unsigned char c) { return std::isalnum(c) || punctuation.contains(char(c)); });
+}
+
+bool is_host(std::string_view host) { return consists_of(host, "-_.:[]%*"); }
+
+bool is_address(std::string_view address) {
+  const size_t colon = address.rfind(':');
+  if (colon == std::string_view::npos || !is_host(address.substr(0, colon))) return false;
+  unsigned port = 0;
+  const char* end = address.data() + address.size();
+  return std::from_chars(address.data() + colon + 1, end, port).ptr == end && port > 0 && port <= max_port;
+}
+
+void check_name(std::string_view what, const std::string& name, std::set<uint64_t>& taken) {
+  if (!is_name(name)) {
+    throw sql::Error(std::format("\"{}\" cannot name a {}", name, what),
+                     std::format("use up to {} letters, digits, _ and -, starting with a letter", max_name_bytes));
+  }
+  if (!taken.insert(hash_word(name)).second) {
+    throw sql::Error(std::format("there is already a {} named \"{}\"", what, name));
+  }
+}
+
+/// The host by which others reach a listener on `listen`.
+std::string reachable_host(const std::string& listen) {
+  if (listen == "0.0.0.0" || listen == "::" || listen == "*") {
+    std::array<char, 256> name{};
+    ::gethostname(name.data(), name.size() - 1);
+    return name.data();
+  }
+  return listen.contains(':') && !listen.starts_with('[') ? "[" + listen + "]" : listen;
+}
+
+std::string absolute_path(const std::string& path, const std::filesystem::path& base) {
+  // Not every shell expands the ~ in NAME=~/file.
+  const char* home = std::getenv("HOME");
+  if (path.starts_with("~/") && home != nullptr) return home + path.substr(1);
+  return path.empty() ? path : std::string(base / (path.starts_with("./") ? path.substr(2) : path));
+}
+
+}  // namespace
+
+PeerSettings Settings::identity() const {
+  return {name, advertise.empty() ? std::format("{}:{}", reachable_host(listen), peer_port()) : advertise, public_key};
+}
+
+std::string to_id(const PeerSettings& peer) { return peer.name + "@" + peer.address + "/" + peer.public_key; }
+
+PeerSettings parse_id(const std::string& id) {
+  const size_t at = id.find('@');
+  const size_t slash = id.find('/', at);
+  if (slash != std::string::npos) {
+    PeerSettings peer{id.substr(0, at), id.substr(at + 1, slash - at - 1), id.substr(slash + 1)};
+    peer.public_key.erase(peer.public_key.find_last_not_of(" \r\n") + 1);
+    if (is_name(peer.name) && is_address(peer.address) && is_key(peer.public_key)) return peer;
+  }
+  throw sql::Error("\"" + id + "\" is not a node's id", "`aques id DIR` prints it there, as NAME@HOST:PORT/KEY");
+}
+
+bool is_name(const std::string& name) {
+  return consists_of(name, "_-") && name.size() <= max_name_bytes && std::isalpha(static_cast<unsigned char>(name[0]));
+}
+
+void check_settings(const Settings& settings) {
+  const auto require = [](bool holds, const std::string& setting, const std::string& form) {
+    if (!holds) throw sql::Error(setting + " must be " + form);
+  };
+  require(settings.port > 0 && settings.port <= max_port - kqml_port_offset, "\"port\"",
+          std::format("from 1 to {}", max_port - kqml_port_offset));
+  require(is_host(settings.listen) && std::ranges::count(settings.listen, ':') != 1, "\"listen\"",
+          "a host name or address, without a port");
+  require(settings.advertise.empty() || is_address(settings.advertise), "\"advertise\"", "HOST:PORT");
+  require(settings.max_queries > 0, "\"max_queries\"", "at least 1");
+  require(settings.max_connections > 0, "\"max_connections\"", "at least 1");
+
+  std::set<uint64_t> sources;
+  for (const auto& source : settings.sources) {
+    check_name("source", source.name, sources);
+    require(!source.url.empty(), "the \"url\" of source \"" + source.name + "\"", "a URL or a path");
+  }
+  std::set<uint64_t> nodes;
+  std::set<uint64_t> keys{hash_word(settings.public_key)};
+  check_name("node", settings.name, nodes);
+  for (const auto& peer : settings.peers) {
+    check_name("node", peer.name, nodes);
+    const std::string of_peer = " of peer \"" + peer.name + "\"";
+    require(peer.address.empty() || is_address(peer.address), "the \"address\"" + of_peer, "HOST:PORT");
+    require(is_key(peer.public_key), "the \"public_key\"" + of_peer, "64 hexadecimal digits");
+    require(keys.insert(hash_word(peer.public_key)).second, "the key" + of_peer, "no other node's");
+  }
+}
+
+void make_absolute(sources::SourceSettings& source, const std::filesystem::path& base) {
+  if (!source.url.contains("://")) source.url = absolute_path(source.url, base);
+  for (auto& [key, value] : source.options) {
+    if (key.ends_with("_file")) value = absolute_path(value, base);
+  }
+}
+
+}  // namespace aques::cli
