@@ -6,4 +6,6 @@ test_options = ['optimization=0']
 
 if with_sql
   subdir('support')
+  subdir('cli')
+  subdir('tpch')
 endif

@@ -1,0 +1,112 @@
+// Queries over several kinds of source, on one node and across two.
+#include <csignal>
+
+#include "tests/cli/checks.hpp"
+#include "tests/support/reference.hpp"
+
+namespace aques::testing {
+namespace {
+
+const std::string three_way_join = R"(
+  SELECT c.country, p.name, count(*) AS orders, sum(o.quantity * p.price) AS revenue, max(o.placed) AS latest
+  FROM orders o JOIN customers c ON c.id = o.customer LEFT JOIN products p ON p.id = o.product
+  WHERE o.placed >= DATE '2024-02-01' AND c.name <> 'customer 3'
+  GROUP BY ALL ORDER BY ALL)";
+
+/// Orders in PostgreSQL, customers in SQLite and products in a CSV file.
+struct Business {
+  Business() {
+    reference.execute(R"(
+      CREATE TABLE orders AS SELECT i AS id, (i % 53)::INTEGER AS customer, nullif(i % 13, 0) AS product,
+        (i % 7 + 0.5)::DECIMAL(6, 1) AS quantity, DATE '2024-01-01' + (i % 90)::INTEGER AS placed FROM range(5000) t(i);
+      CREATE TABLE customers AS SELECT i AS id, 'customer ' || i AS name,
+        ['Perú', 'perú', 'Côte d''Ivoire', NULL][i % 4 + 1] AS country FROM range(50) t(i);
+      CREATE TABLE products AS SELECT i AS id, 'bolt, "no. ' || i || '"' AS name, i * 3 AS price FROM range(11) t(i);
+      COPY products TO ')" +
+                      products + "'");
+    reference.copy("orders", postgres(), database);
+    reference.copy_to_sqlite("customers", customers);
+  }
+
+  TempFolder data;
+  Reference reference;
+  std::string database = postgres().new_database();
+  std::string customers = data.path() / "crm.sqlite";
+  std::string products = data.path() / "products.csv";
+};
+
+/// The office has the customers. The depot shares the orders and products, and keeps its wages to itself.
+struct TwoNodes : Business {
+  TwoNodes() {
+    office.add_source("crm", customers);
+    depot.add_source("sales", postgres().url(database), {"--share"});
+    depot.add_source("catalog", products, {"--share"});
+    depot.add_source("payroll", data.write("wages.csv", "earner,wage\nAna,31337\n"));
+    office.start();
+    depot.start();
+    link(office, depot);
+    office.await("sales.orders");
+    office.await("catalog.products");
+  }
+
+  TestNode office{"office"};
+  TestNode depot{"depot"};
+};
+
+TEST_CASE_FIXTURE(Business, "one command joins PostgreSQL, SQLite and CSV as DuckDB would") {
+  const Words query{"query",
+                    "--format",
+                    "csv",
+                    "-s",
+                    "sales=" + postgres().url(database),
+                    "-s",
+                    "crm=" + customers,
+                    "-s",
+                    "catalog=" + products,
+                    three_way_join};
+  CHECK(reference.difference(three_way_join, output_of(query)) == "");
+  CHECK(reference.difference(three_way_join, output_of(query + Words{"--no-pushdown"})) == "");
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "two nodes join PostgreSQL, SQLite and CSV as DuckDB would") {
+  CHECK(reference.difference(three_way_join, office.csv(three_way_join)) == "");
+  const std::string plan = office.csv("EXPLAIN " + three_way_join);
+  CHECK(plan.contains("depot"));
+  CHECK(plan.contains("2024-02-01"));
+  CHECK(output_of({"status", office.folder()}).contains(" | up\n"));
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a source that is not shared is invisible to the peer") {
+  CHECK(depot.csv("SELECT wage FROM wages") == "wage\n31337\n");
+  const std::string tables = office.csv("SHOW TABLES");
+  CHECK(tables.contains("orders"));
+  CHECK_FALSE(tables.contains("wages"));
+  for (const char* sql : {"FROM payroll.wages", "FROM wages", "DESCRIBE payroll.wages"}) {
+    check_refused(office.query(sql), "does not exist");
+  }
+  CHECK_FALSE(office.query("FROM wage").err.contains("payroll"));
+  check_refused(depot.query("FROM crm.customers"), "does not exist");
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a peer learns of sources that come and go, and a removed peer is cut off") {
+  depot.add_source("news", data.write("items.csv", "n\n1\n"), {"--share"});
+  office.await("news.items");
+  output_of({"source", "remove", depot.folder(), "news"});
+  CHECK(office.query("FROM news.items").status == 1);
+
+  output_of({"peer", "remove", depot.folder(), "office"});
+  CHECK(office.query("FROM sales.orders").status == 1);
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a killed peer fails only the queries that need it, until it is back") {
+  depot.stop(SIGKILL);
+  CHECK(office.query(three_way_join).status == 1);
+  CHECK(office.csv("SELECT count(*) AS n FROM customers") == "n\n50\n");
+  depot.start();
+  office.await("sales.orders");
+  office.await("catalog.products");
+  CHECK(reference.difference(three_way_join, office.csv(three_way_join)) == "");
+}
+
+}  // namespace
+}  // namespace aques::testing
