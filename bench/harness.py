@@ -16,7 +16,7 @@ AQUES = PROJECT / "build" / "aques"
 # Generated data stays here between runs. It is not in the checkout, whose path may be too long for a server's socket.
 DATA = Path(tempfile.gettempdir()) / f"aques-bench-{os.getuid()}"
 
-type Word = str | Path
+Word = str | Path
 
 
 def build(*targets: str) -> None:

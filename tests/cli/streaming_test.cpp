@@ -1,5 +1,6 @@
 // Long queries: cancelling them, and readers that are slow or gone.
 #include <csignal>
+#include <utility>
 
 #include "tests/cli/checks.hpp"
 #include "tests/support/servers.hpp"
