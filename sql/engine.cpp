@@ -3,6 +3,8 @@
 #include <duckdb/main/config.hpp>
 #include <duckdb/main/database.hpp>
 
+#include "sql/workspace.hpp"
+
 namespace aques::sql {
 namespace {
 
@@ -16,7 +18,25 @@ std::shared_ptr<duckdb::DuckDB> open(const EngineSettings& settings) {
   options.use_temporary_directory = !settings.spill_folder.empty();
   options.temporary_directory = settings.spill_folder.string();
   if (settings.memory_limit_bytes != 0) options.maximum_memory = settings.memory_limit_bytes;
-  return std::make_shared<duckdb::DuckDB>(nullptr, &config);
+  // The instance holds no data, so an internal error in one query need not end all later ones.
+  options.disable_database_invalidation = true;
+  // These make plans harder to write as SQL, or trust statistics. The executor runs some of them on the root.
+  using enum duckdb::OptimizerType;
+  options.disabled_optimizers = {REGEX_RANGE,
+                                 IN_CLAUSE,
+                                 JOIN_ORDER,
+                                 COMMON_SUBEXPRESSIONS,
+                                 COLUMN_LIFETIME,
+                                 BUILD_SIDE_PROBE_SIDE,
+                                 SAMPLING_PUSHDOWN,
+                                 LATE_MATERIALIZATION,
+                                 STATISTICS_PROPAGATION,
+                                 COMPRESSED_MATERIALIZATION,
+                                 JOIN_FILTER_PUSHDOWN,
+                                 REORDER_FILTER};
+  auto database = std::make_shared<duckdb::DuckDB>(nullptr, &config);
+  register_functions(*database);
+  return database;
 }
 
 }  // namespace

@@ -11,7 +11,11 @@ namespace aques::sql {
 using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
 
-LogicalType parse_type(const std::string& text) {
+namespace {
+
+constexpr size_t max_remembered_types = 1000;
+
+LogicalType read_type(const std::string& text) {
   const auto unknown = [&] { return Error("\"" + text + "\" is not a type"); };
   LogicalType parsed;
   try {
@@ -25,6 +29,16 @@ LogicalType parse_type(const std::string& text) {
     if (!duckdb::StringUtil::CIEquals(duckdb::UserType::GetTypeName(type), "json")) throw unknown();
     return LogicalType::JSON();
   });
+}
+
+}  // namespace
+
+LogicalType parse_type(const std::string& text) {
+  // Every stage of every query asks for the same few, and DuckDB starts its SQL parser for each.
+  thread_local std::unordered_map<std::string, LogicalType> remembered;
+  if (const auto found = remembered.find(text); found != remembered.end()) return found->second;
+  if (remembered.size() >= max_remembered_types) remembered.clear();
+  return remembered.emplace(text, read_type(text)).first->second;
 }
 
 std::string type_text(const LogicalType& type) {

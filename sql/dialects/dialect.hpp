@@ -106,6 +106,12 @@ struct Dialect {
   bool full_join = true;
   bool bag_operations = true;  ///< INTERSECT ALL and EXCEPT ALL.
   bool grouping_sets = false;
+  /// It has a join for any condition that is better than comparing every pair of rows.
+  bool joins_without_equality = false;
+  /// It runs EXISTS as a join, not once for each row. Otherwise only IN is sent.
+  bool joins_exists = true;
+  /// Two bare text columns can be compared, whatever their collations.
+  bool compares_bare_text = true;
   bool nulls_order = true;             ///< NULLS FIRST and NULLS LAST.
   std::string_view no_limit = "ALL";   ///< What follows LIMIT where there is only an OFFSET.
   std::string_view materialized = "";  ///< The word that makes a CTE run once.

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sql/catalog/names.hpp"
+#include "sql/engine.hpp"
+#include "sql/plan.hpp"
+
+namespace aques::sql {
+
+/// The longest SQL text that a node takes.
+inline constexpr size_t max_sql_bytes = size_t{16} << 20;
+
+/// One parsed statement that is allowed to run: a query, SHOW TABLES, DESCRIBE, or EXPLAIN of one of these.
+class Statement {
+ public:
+  /// Throws Error for wrong syntax, and for what would do more than read the sources.
+  explicit Statement(const std::string& sql);
+  ~Statement();
+
+  /// The tables that it names, in order.
+  const std::vector<Mention>& mentions() const;
+  /// Whether it shows the list of all tables.
+  bool lists_tables() const;
+  /// Whether it shows the catalog, which must then be read afresh.
+  bool shows_catalog() const;
+
+  /// Checks names and types, given the table that each mention means and, if it lists them, all tables.
+  BoundQuery bind(const Engine& engine, const std::vector<Table>& tables, const std::vector<Listed>& listing) const;
+
+ private:
+  struct Parsed;
+  std::unique_ptr<Parsed> parsed_;
+};
+
+}  // namespace aques::sql

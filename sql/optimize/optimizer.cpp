@@ -1,0 +1,138 @@
+#include "sql/optimize/optimizer.hpp"
+
+#include <duckdb/optimizer/optimizer.hpp>
+#include <duckdb/optimizer/remove_unused_columns.hpp>
+
+#include <cmath>
+#include <format>
+
+#include "sql/optimize/cut.hpp"
+#include "sql/optimize/schedule.hpp"
+#include "sql/write/gaps.hpp"
+
+namespace aques::sql {
+namespace {
+
+/// Everything that the cut of `query` depends on. Statistics count roughly, so that a growing table keeps its plans.
+std::string shape_of(const BoundQuery& query, bool pushdown) {
+  std::string shape = query.tree + (pushdown ? "+" : "-");
+  for (const auto& table : query.tables) {
+    shape += std::format("{:?}{:?}{:?}{}{}", table.node, table.name.text(), table.version, table.shared,
+                         std::lround(2 * std::log2(std::max(table.rows, 0.0) + 1)));
+    shape += std::to_string(std::ranges::count(table.columns, 0, &Column::distinct));
+  }
+  return shape;
+}
+
+/// Whether folding `tree` now gives what it would give at any other time, as it does not with `now()`.
+bool is_timeless(LogicalOperator& tree) {
+  bool timeless = true;
+  for_each_operator(tree, [&](LogicalOperator& op) {
+    for_each_expression(op, [&](Expr& expr) { timeless = timeless && expr->IsConsistent(); });
+  });
+  return timeless;
+}
+
+Plan cut(const Workspace& workspace, Node tree, bool pushdown) {
+  const auto binder = workspace.binder_after(*tree);
+  Planning planning(workspace, duckdb::Optimizer(*binder, workspace.context()).Optimize(std::move(tree)));
+  if (pushdown && !workspace.tables().empty()) {
+    planning.tree->ResolveOperatorTypes();
+    flatten_subqueries(planning);
+    planning.estimator.rows(*planning.tree);
+    group_joins_by_site(planning);
+    split_averages(planning);
+    aggregate_early(planning);
+    limit_early(planning);
+    RemoveUnusedColumns(*planning.binder, workspace.context(), true).VisitOperator(*planning.tree);
+  }
+  planning.tree->ResolveOperatorTypes();
+  return cut_into_fragments(planning, pushdown);
+}
+
+/// Writes `literals` into the fragments. False if a site cannot hold one of them.
+bool fill(Plan& plan, const vector<Value>& literals) {
+  bool are_written = true;
+  for (auto& fragment : plan.fragments) {
+    fragment.sql = fill_literals(fragment.sql, [&](size_t number) {
+      const auto text = dialect_named(fragment.dialect).literal(literals.at(number));
+      are_written = are_written && text && !text->contains('\0');
+      return text.value_or("");
+    });
+  }
+  return are_written;
+}
+
+void apply_experience(Plan& plan, const Experience& experience) {
+  for (size_t i = 0; i < plan.fragments.size(); ++i) {
+    Fragment& fragment = plan.fragments[i];
+    const std::string identity = fragment.node + "/" + fragment.tables[0].name.source + "/" + fragment.sql;
+    fragment.signature = std::format("{:016x}", Hash(identity.data(), identity.size()));
+    const auto learned = experience.fragments.find(fragment.signature);
+    if (learned == experience.fragments.end()) continue;
+    Estimate& estimate = plan.schedule.estimates[i];
+    const double rows = std::max(learned->second, 1.0);
+    for (auto& route : plan.schedule.routes) {
+      if (route.from == i) route.keys = std::min(route.keys >= estimate.rows ? route.domain : route.keys, rows);
+    }
+    estimate.rows = rows;
+  }
+}
+
+size_t bytes_of(const std::string& shape) { return 3 * shape.size(); }  // A plan is about twice its query's tree.
+
+}  // namespace
+
+Plan Optimizer::plan(BoundQuery query, const Experience& experience, bool pushdown) {
+  for (auto& table : query.tables) {
+    if (const auto seen = experience.tables.find(table.name.text()); seen != experience.tables.end()) table.rows = seen->second;
+  }
+  std::string shape = shape_of(query, pushdown);
+  Plan plan;
+  if (const auto known = cached(shape)) {
+    plan = *known;
+  } else {
+    const Workspace workspace(engine_, query.tables);
+    Node tree = workspace.load(query.tree);
+    const bool keeps = is_timeless(*tree);
+    plan = cut(workspace, std::move(tree), pushdown);
+    if (keeps) remember(std::move(shape), plan);
+  }
+  const vector<Value> literals = load_values(query.literals);
+  if (!fill(plan, literals)) {
+    // Planned with the value in view, the comparison stays here.
+    const Workspace workspace(engine_, query.tables);
+    Node tree = workspace.load(query.tree);
+    fill_parameters(*tree, literals);
+    plan = cut(workspace, std::move(tree), pushdown);
+  }
+  apply_experience(plan, experience);
+  plan.schedule.steps = choose_steps(plan.schedule);
+  plan.literals = std::move(query.literals);
+  plan.columns = std::move(query.columns);
+  plan.mode = query.mode;
+  plan.explain_as_json = query.explain_as_json;
+  return plan;
+}
+
+std::shared_ptr<const Plan> Optimizer::cached(const std::string& shape) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = by_shape_.find(shape);
+  if (found == by_shape_.end()) return nullptr;
+  entries_.splice(entries_.begin(), entries_, found->second);
+  return found->second->plan;
+}
+
+void Optimizer::remember(std::string shape, const Plan& plan) {
+  const std::scoped_lock lock(mutex_);
+  if (bytes_of(shape) > max_cache_bytes / 8 || by_shape_.contains(shape)) return;
+  cache_bytes_ += bytes_of(shape);
+  entries_.push_front({std::move(shape), std::make_shared<Plan>(plan)});
+  by_shape_[entries_.front().shape] = entries_.begin();
+  for (; cache_bytes_ > max_cache_bytes; entries_.pop_back()) {
+    cache_bytes_ -= bytes_of(entries_.back().shape);
+    by_shape_.erase(entries_.back().shape);
+  }
+}
+
+}  // namespace aques::sql

@@ -1,0 +1,117 @@
+#pragma once
+// What passes from the parser to the optimizer, and from the optimizer to the task manager.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sql/catalog/table.hpp"
+#include "sql/pages/columns.hpp"
+
+namespace aques::sql {
+
+/// What the user wants back.
+enum class Mode : uint8_t { rows, explain, explain_analyze };
+
+/// A query whose names and types are checked.
+struct BoundQuery {
+  std::string tree;  ///< DuckDB's logical plan, in base 64. It reads `tables` by position.
+  std::vector<Table> tables;
+  std::string literals;  ///< The values taken out of `tree`, so that queries of one shape have one tree.
+  ResultColumns columns;
+  Mode mode = Mode::rows;
+  bool explain_as_json = false;
+};
+
+/// SQL that one source or peer runs.
+struct Fragment {
+  std::string node;  ///< The peer that runs it; empty for this node.
+  std::string dialect;
+  std::string sql;  ///< With gaps for keys and parts: see write/gaps.hpp.
+  ResultColumns columns;
+  std::vector<double> distinct;  ///< For each column; 0 where unknown.
+  std::vector<TableVersion> tables;
+  std::string signature;     ///< Under which the learner keeps its row count.
+  bool whole_table = false;  ///< It returns a row for each row of its one table.
+  uint64_t blocks = 0;       ///< Where it can be read in parts, the size of its table.
+  std::string part_alias;    ///< And what the SQL calls that table.
+};
+
+/// A column of a source's table that keys can restrict.
+struct KeyColumn {
+  std::string name;
+  std::string type;
+  std::string sql;
+};
+
+/// A way to make one fragment smaller, by sending it the join keys that another has returned.
+struct KeyRoute {
+  size_t from = 0;
+  std::vector<size_t> from_columns;
+  size_t to = 0;
+  size_t gap = 0;
+  std::vector<KeyColumn> columns;
+  bool keeps_nulls = false;  ///< NULL matches NULL in this join.
+
+  double keys = 0;        ///< Distinct keys in `from` before it is itself restricted.
+  double domain = 0;      ///< So many keys would match every row.
+  double table_rows = 0;  ///< Of the table that it restricts.
+  bool indexed = false;
+};
+
+/// What a fragment is expected to cost when no keys restrict it. Times are in microseconds.
+struct Estimate {
+  double rows = 0;
+  double row_cost = 0;   ///< Of returning one row.
+  double scan_cost = 0;  ///< Of finding the rows of its tables.
+  double work_cost = 0;  ///< Of its joins, aggregates and sorts.
+  double lookup_cost = 0;
+  double key_cost = 0;
+  double max_keys = 0;
+  size_t tables = 1;
+  std::string node;
+  /// The peers that may see its rows: `*` for all, else the name of one or of none.
+  std::string audience;
+};
+
+/// The use of a key route.
+struct KeyUse {
+  size_t route = 0;
+  bool by_lookup = false;  ///< The keys are few enough to be found through an index.
+  bool operator==(const KeyUse&) const = default;
+};
+
+/// How a fragment is to be run. It starts when the fragments whose keys it takes have finished.
+struct Step {
+  std::vector<KeyUse> keys;
+  double rows = 0;   ///< Expected, with those keys.
+  double share = 1;  ///< The part of its rows that they are expected to leave.
+};
+
+/// The choices that can be made again while a query runs, and what they rest on. One entry for each fragment.
+struct Schedule {
+  std::vector<Estimate> estimates;
+  std::vector<Step> steps;
+  std::vector<KeyRoute> routes;
+};
+
+/// An operator of the root fragment, for EXPLAIN.
+struct LocalOperator {
+  size_t depth = 0;
+  std::string name;
+  std::string reason;  ///< Why no source runs it.
+};
+
+/// A query cut into fragments, and the root fragment that this node runs on their rows.
+struct Plan {
+  std::vector<Fragment> fragments;
+  Schedule schedule;
+  std::string root;  ///< DuckDB's logical plan, in base 64. Empty if the one fragment's rows are the answer.
+  std::string literals;
+  std::vector<LocalOperator> local;
+  ResultColumns columns;
+  Mode mode = Mode::rows;
+  bool explain_as_json = false;
+};
+
+}  // namespace aques::sql

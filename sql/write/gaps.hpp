@@ -1,0 +1,19 @@
+#pragma once
+// A fragment's SQL is written once for all queries of its shape, with gaps for what is known only later: literals,
+// and conditions on a table's rows. A gap is set off by NUL bytes, which no name or literal that we write can hold.
+
+#include <functional>
+#include <string>
+
+namespace aques::sql {
+
+std::string literal_gap(size_t number);
+/// Stands as one of the conditions, joined by AND, of a WHERE clause.
+std::string condition_gap(size_t number);
+
+/// `sql` with the literal that `text` gives for each number.
+std::string fill_literals(const std::string& sql, const std::function<std::string(size_t)>& text);
+/// `sql` with the condition that `text` gives for each number. An empty one takes its AND or WHERE with it.
+std::string fill_conditions(const std::string& sql, const std::function<std::string(size_t)>& text);
+
+}  // namespace aques::sql
