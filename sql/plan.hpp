@@ -33,6 +33,7 @@ struct Fragment {
   std::vector<TableVersion> tables;
   std::string signature;     ///< Under which the learner keeps its row count.
   bool whole_table = false;  ///< It returns a row for each row of its one table.
+  double catalog_rows = 0;   ///< Then, how many the catalog says that there are.
   uint64_t blocks = 0;       ///< Where it can be read in parts, the size of its table.
   std::string part_alias;    ///< And what the SQL calls that table.
 };
@@ -102,8 +103,16 @@ struct LocalOperator {
   std::string reason;  ///< Why no source runs it.
 };
 
+/// The tables that a query names in one source.
+struct SourceUse {
+  std::string node;
+  std::string source;
+  std::vector<TableVersion> tables;
+};
+
 /// A query cut into fragments, and the root fragment that this node runs on their rows.
 struct Plan {
+  std::vector<SourceUse> sources;
   std::vector<Fragment> fragments;
   Schedule schedule;
   std::string root;  ///< DuckDB's logical plan, in base 64. Empty if the one fragment's rows are the answer.

@@ -17,7 +17,7 @@ namespace aques::sql {
 namespace {
 
 unique_ptr<SQLStatement> parse_one(const std::string& sql) {
-  if (sql.size() > max_sql_bytes) throw Error("the SQL text is longer than the limit of 16 MB");
+  if (sql.size() > max_sql_bytes) throw Error("the SQL text is longer than the limit of 8 MB");
   if (const size_t at = sql.find('\0'); at != std::string::npos) throw Error("the SQL text holds a NUL byte", "", at);
   if (!Value::StringIsValid(sql)) throw Error("the SQL text is not UTF-8");
   Parser parser;
@@ -104,9 +104,9 @@ Statement::~Statement() = default;
 
 const std::vector<Mention>& Statement::mentions() const { return parsed_->needs.mentions; }
 
-bool Statement::lists_tables() const { return parsed_->needs.lists_tables; }
+const std::optional<std::string>& Statement::listed_source() const { return parsed_->needs.listed_source; }
 
-bool Statement::shows_catalog() const { return parsed_->needs.lists_tables || parsed_->needs.describes; }
+bool Statement::shows_catalog() const { return parsed_->needs.listed_source || parsed_->needs.describes; }
 
 BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& tables,
                            const std::vector<Listed>& listing) const {

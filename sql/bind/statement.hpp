@@ -11,7 +11,7 @@
 namespace aques::sql {
 
 /// The longest SQL text that a node takes.
-inline constexpr size_t max_sql_bytes = size_t{16} << 20;
+inline constexpr size_t max_sql_bytes = size_t{8} << 20;
 
 /// One parsed statement that is allowed to run: a query, SHOW TABLES, DESCRIBE, or EXPLAIN of one of these.
 class Statement {
@@ -22,8 +22,8 @@ class Statement {
 
   /// The tables that it names, in order.
   const std::vector<Mention>& mentions() const;
-  /// Whether it shows the list of all tables.
-  bool lists_tables() const;
+  /// If it shows a list of tables, the source whose they are: empty for all.
+  const std::optional<std::string>& listed_source() const;
   /// Whether it shows the catalog, which must then be read afresh.
   bool shows_catalog() const;
 

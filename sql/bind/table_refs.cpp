@@ -47,8 +47,10 @@ unique_ptr<TableRef> text_rows(const vector<string>& names, const Rows& rows) {
   return ref;
 }
 
+std::string source_of(const ShowRef& show) { return show.catalog_name.empty() ? show.schema_name : show.catalog_name; }
+
 unique_ptr<TableRef> table_list(const ShowRef& show, std::vector<Listed> listing) {
-  const std::string& source = show.catalog_name.empty() ? show.schema_name : show.catalog_name;
+  const std::string source = source_of(show);
   const auto text_or_null = [](const std::string& text) { return text.empty() ? Value(LogicalType::VARCHAR) : text; };
   std::ranges::sort(listing);
   Rows rows;
@@ -168,7 +170,11 @@ CatalogNeeds catalog_needs(QueryNode& query) {
          if (show.table_name == "\"databases\"" || show.table_name == "\"variables\"") {
            throw Error("there is no SHOW " + show.table_name, "try SHOW TABLES");
          }
-         (show.query ? needs.describes : needs.lists_tables) = true;
+         if (show.query) {
+           needs.describes = true;
+         } else {
+           needs.listed_source = needs.listed_source ? "" : source_of(show);
+         }
        }});
   return needs;
 }

@@ -14,7 +14,7 @@ namespace aques::sql {
 /// What a query needs of the catalog.
 struct CatalogNeeds {
   std::vector<Mention> mentions;
-  bool lists_tables = false;
+  std::optional<std::string> listed_source;
   bool describes = false;
 };
 

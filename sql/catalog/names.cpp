@@ -3,6 +3,7 @@
 #include <duckdb/common/string_util.hpp>
 
 #include <algorithm>
+#include <functional>
 
 #include "sql/error.hpp"
 

@@ -46,12 +46,6 @@ const Dialect& dialect_named(std::string_view name) {
   throw Error("there is no SQL dialect called " + std::string(name));
 }
 
-std::string quoted(std::string_view text, char quote) {
-  std::string result(1, quote);
-  for (const char letter : text) result.append(letter == quote ? 2 : 1, letter);
-  return result + quote;
-}
-
 std::optional<std::string> in_list(const Dialect& dialect, const std::vector<std::string>& columns, const KeyList& keys,
                                    bool /*indexed*/) {
   const bool is_composite = columns.size() > 1;

@@ -108,10 +108,8 @@ struct Dialect {
   bool grouping_sets = false;
   /// It has a join for any condition that is better than comparing every pair of rows.
   bool joins_without_equality = false;
-  /// It runs EXISTS as a join, not once for each row. Otherwise only IN is sent.
-  bool joins_exists = true;
-  /// Two bare text columns can be compared, whatever their collations.
-  bool compares_bare_text = true;
+  /// It has hash joins, also for EXISTS. Otherwise it gets only IN, and joins on columns that it can index.
+  bool hash_joins = true;
   bool nulls_order = true;             ///< NULLS FIRST and NULLS LAST.
   std::string_view no_limit = "ALL";   ///< What follows LIMIT where there is only an OFFSET.
   std::string_view materialized = "";  ///< The word that makes a CTE run once.
@@ -135,7 +133,12 @@ const Dialect& mysql_dialect();
 const Dialect& sqlite_dialect();
 
 /// `text` between two of `quote`, with those inside it doubled.
-std::string quoted(std::string_view text, char quote);
+/// It is an object, so that a std::string argument does not find std::quoted instead.
+inline constexpr auto quoted = [](std::string_view text, char quote) {
+  std::string result(1, quote);
+  for (const char letter : text) result.append(letter == quote ? 2 : 1, letter);
+  return result + quote;
+};
 
 /// `Dialect::among` as a plain IN list of the dialect's literals.
 std::optional<std::string> in_list(const Dialect& dialect, const std::vector<std::string>& columns, const KeyList& keys,

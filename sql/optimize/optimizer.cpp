@@ -17,7 +17,7 @@ namespace {
 std::string shape_of(const BoundQuery& query, bool pushdown) {
   std::string shape = query.tree + (pushdown ? "+" : "-");
   for (const auto& table : query.tables) {
-    shape += std::format("{:?}{:?}{:?}{}{}", table.node, table.name.text(), table.version, table.shared,
+    shape += std::format("|{}|{}|{}|{}|{}|", table.node, table.name.text(), table.version, table.shared,
                          std::lround(2 * std::log2(std::max(table.rows, 0.0) + 1)));
     shape += std::to_string(std::ranges::count(table.columns, 0, &Column::distinct));
   }
@@ -79,13 +79,26 @@ void apply_experience(Plan& plan, const Experience& experience) {
   }
 }
 
+std::vector<SourceUse> sources_of(const std::vector<Table>& tables) {
+  std::vector<SourceUse> sources;
+  for (const auto& table : tables) {
+    auto use = std::ranges::find_if(sources, [&](const SourceUse& known) { return known.node == table.node && known.source == table.name.source; });
+    if (use == sources.end()) use = sources.insert(use, {table.node, table.name.source});
+    use->tables.push_back({table.name, table.version});
+  }
+  return sources;
+}
+
 size_t bytes_of(const std::string& shape) { return 3 * shape.size(); }  // A plan is about twice its query's tree.
 
 }  // namespace
 
 Plan Optimizer::plan(BoundQuery query, const Experience& experience, bool pushdown) {
+  std::map<TableName, double> catalog_rows;
   for (auto& table : query.tables) {
-    if (const auto seen = experience.tables.find(table.name.text()); seen != experience.tables.end()) table.rows = seen->second;
+    catalog_rows[table.name] = table.rows;
+    const auto seen = experience.tables.find(table.name.text());
+    if (seen != experience.tables.end() && seen->second.catalog_rows == table.rows) table.rows = seen->second.rows;
   }
   std::string shape = shape_of(query, pushdown);
   Plan plan;
@@ -106,7 +119,9 @@ Plan Optimizer::plan(BoundQuery query, const Experience& experience, bool pushdo
     fill_parameters(*tree, literals);
     plan = cut(workspace, std::move(tree), pushdown);
   }
+  for (auto& fragment : plan.fragments) fragment.catalog_rows = catalog_rows[fragment.tables[0].name];
   apply_experience(plan, experience);
+  plan.sources = sources_of(query.tables);
   plan.schedule.steps = choose_steps(plan.schedule);
   plan.literals = std::move(query.literals);
   plan.columns = std::move(query.columns);

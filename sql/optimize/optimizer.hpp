@@ -14,7 +14,11 @@ namespace aques::sql {
 
 /// Row counts seen in earlier queries.
 struct Experience {
-  std::map<std::string, double> tables;     ///< By `TableName::text()`.
+  struct Count {
+    double rows = 0;
+    double catalog_rows = 0;  ///< What the catalog said then. Once it says something else, it knows better.
+  };
+  std::map<std::string, Count> tables;     ///< By `TableName::text()`.
   std::map<std::string, double> fragments;  ///< By `Fragment::signature`, as if no keys had restricted them.
 };
 

@@ -2,6 +2,7 @@
 #include <duckdb/common/types/data_chunk.hpp>
 
 #include <cstring>
+#include <utility>
 
 #include "sql/error.hpp"
 #include "sql/pages/page.hpp"
@@ -139,6 +140,24 @@ void PageReader::add(std::string_view page) {
   }
   position_ = 0;
   bytes_->append(page);
+}
+
+Batches BatchJoiner::add(std::string_view page) {
+  pending_.append(page);
+  constexpr size_t head_bytes = 2 * sizeof(uint32_t);
+  Batches whole;
+  size_t end = 0;
+  while (pending_.size() - end >= head_bytes) {
+    const size_t length = sizeof(uint32_t) + load<uint32_t>(pending_.data() + end);
+    require(length >= head_bytes && length <= max_batch_bytes + sizeof(uint32_t));
+    if (pending_.size() - end < length) break;
+    whole.rows += load<uint32_t>(pending_.data() + end, 1);
+    end += length;
+  }
+  if (end == 0) return whole;
+  whole.bytes = std::exchange(pending_, pending_.substr(end));
+  whole.bytes.resize(end);
+  return whole;
 }
 
 bool PageReader::read(duckdb::DataChunk& chunk) {

@@ -7,6 +7,7 @@
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
 #include <cstring>
+#include <utility>
 
 #include "sql/error.hpp"
 #include "sql/pages/page.hpp"
@@ -134,8 +135,14 @@ void PageWriter::write(duckdb::DataChunk& chunk) {
 }
 
 void PageWriter::flush() {
-  for (size_t sent = 0; sent < pending_.size(); sent += page_bytes) sink_(pending_.substr(sent, page_bytes));
-  pending_.clear();
+  const size_t bytes = pending_.size();
+  send_as_pages(std::exchange(pending_, {}), sink_);
+  if (bytes > page_bytes / 2) pending_.reserve(std::min(bytes + bytes / 4, 4 * page_bytes));
+}
+
+void send_as_pages(std::string bytes, const PageSink& sink) {
+  if (!bytes.empty() && bytes.size() <= page_bytes) return sink(std::move(bytes));
+  for (size_t sent = 0; sent < bytes.size(); sent += page_bytes) sink(bytes.substr(sent, page_bytes));
 }
 
 }  // namespace aques::sql

@@ -1,6 +1,7 @@
 #include "sql/write/expression_writer.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sql/write/gaps.hpp"
 
@@ -13,13 +14,25 @@ constexpr size_t max_term_bytes = size_t{16} << 20;
 /// A term whose `sql` is computed from `parts`.
 Term composed(std::string sql, const LogicalType& type, const std::vector<Term>& parts) {
   if (sql.size() > max_term_bytes) throw Refusal{"an expression is too long to send"};
+  int magnitude = 0;
   for (const auto& part : parts) {
+    magnitude = std::max(magnitude, part.magnitude);
     if (part.opaque) throw Refusal{"the source does not compute with " + part.origin + " as DuckDB does"};
   }
   return {.sql = std::move(sql),
           .type = type,
           .varies = std::ranges::any_of(parts, &Term::varies),
-          .aggregated = std::ranges::any_of(parts, &Term::aggregated)};
+          .aggregated = std::ranges::any_of(parts, &Term::aggregated),
+          .magnitude = magnitude};
+}
+
+/// How far from 1, in powers of ten, the floating-point result of the rule `name` can be.
+int magnitude_after(std::string_view name, const std::vector<Term>& arguments, int largest) {
+  constexpr int exact_digits = 38;
+  constexpr int cancelled_digits = 20;
+  if (name.ends_with("cast")) return kind_of(arguments[0].type) & kind::floating ? largest : exact_digits;
+  if (name == "*" || name == "/") return arguments[0].magnitude + arguments[1].magnitude;
+  return name == "+" || name == "-" || name == "sum" ? largest + cancelled_digits : largest;
 }
 
 std::vector<std::string> texts(std::span<const Term> terms) {
@@ -66,7 +79,8 @@ Term ExpressionWriter::write(const Expression& expr) const {
       return {.sql = literal_gap(std::stoul(expr.Cast<BoundParameterExpression>().identifier)),
               .type = expr.return_type,
               .nullable = false,
-              .varies = false};
+              .varies = false,
+              .magnitude = any_magnitude};
     case BOUND_COMPARISON: {
       const auto& comparison = expr.Cast<BoundComparisonExpression>();
       return compare(expr.GetExpressionType(), write(*comparison.left), write(*comparison.right));
@@ -111,7 +125,12 @@ std::vector<Term> ExpressionWriter::write_all(const vector<Expr>& expressions) c
 Term ExpressionWriter::constant(const Value& value) const {
   auto literal = dialect_.literal(value);
   if (!literal || literal->contains('\0')) throw Refusal{"the source cannot hold the value " + value.ToSQLString()};
-  return {.sql = std::move(*literal), .type = value.type(), .nullable = value.IsNull(), .varies = false, .constant = &value};
+  Term term{.sql = std::move(*literal), .type = value.type(), .nullable = value.IsNull(), .varies = false, .constant = &value};
+  if (!value.IsNull() && (kind_of(value.type()) & kind::floating)) {
+    const double digits = std::abs(std::log10(std::abs(value.GetValue<double>())));
+    term.magnitude = std::isfinite(digits) ? static_cast<int>(std::ceil(digits)) : 0;
+  }
+  return term;
 }
 
 Term ExpressionWriter::compare(ExpressionType type, const Term& left, const Term& right) const {
@@ -174,16 +193,17 @@ Term ExpressionWriter::apply(std::string_view name, const std::vector<Term>& arg
 Term ExpressionWriter::apply(const std::vector<Rule>& rules, std::string_view name, const std::vector<Term>& arguments,
                              const LogicalType& result, const Extras& extras) const {
   Call call{.result = result};
-  for (const auto& argument : arguments) call.arguments.push_back({argument.type, argument.constant});
-  const auto rule = std::ranges::find_if(rules, [&](const Rule& candidate) {
-    return candidate.name == name && candidate.superset == extras.superset &&
-           (!extras.distinct || candidate.pattern.contains("{distinct}")) &&
-           (extras.over.empty() || candidate.pattern.contains("{over}")) && fits(candidate, call);
+  for (const auto& argument : arguments) call.arguments.push_back({argument.type, argument.constant, argument.magnitude});
+  std::optional<std::string> pattern;
+  const bool is_allowed = std::ranges::any_of(rules, [&](const Rule& rule) {
+    if (rule.name != name || rule.superset != extras.superset || !fits(rule, call)) return false;
+    pattern = rule.pattern_of ? rule.pattern_of(call) : rule.pattern;
+    return pattern && (!extras.distinct || pattern->contains("{distinct}")) && (extras.over.empty() || pattern->contains("{over}"));
   });
-  if (rule == rules.end()) throw Refusal{signature(name, call) + " is not known to be exact at the source"};
+  if (!is_allowed) throw Refusal{signature(name, call) + " is not known to be exact at the source"};
 
   std::string sql;
-  std::string_view rest = rule->pattern;
+  std::string_view rest = *pattern;
   for (size_t open = 0; (open = rest.find('{')) != std::string_view::npos;) {
     const size_t close = rest.find('}', open);
     const std::string_view field = rest.substr(open + 1, close - open - 1);
@@ -202,13 +222,17 @@ Term ExpressionWriter::apply(const std::vector<Rule>& rules, std::string_view na
       sql += arguments.at(static_cast<size_t>(field[0] - '0')).sql;
     }
   }
-  return composed(sql.append(rest), result, arguments);
+  Term term = composed(sql.append(rest), result, arguments);
+  term.magnitude = kind_of(result) & kind::floating ? magnitude_after(name, arguments, term.magnitude) : 0;
+  return term;
 }
 
 Term ExpressionWriter::group_key(const Term& value) const {
-  const Term key = apply("group", {value}, value.type);
+  Term key = apply("group", {value}, value.type);
   if (key.sql == value.sql) return value;
-  return {.sql = key.sql, .type = key.type, .nullable = value.nullable, .origin = value.origin};
+  key.nullable = value.nullable;
+  key.origin = value.origin;
+  return key;
 }
 
 std::string ExpressionWriter::sort_keys(const vector<BoundOrderByNode>& orders) const {
@@ -322,18 +346,19 @@ std::optional<std::string> ExpressionWriter::on_bare_columns(const Expression& e
     return {};
   }
   const bool is_equality = type == ExpressionType::COMPARE_EQUAL || type == ExpressionType::COMPARE_IN;
-  size_t bared = 0;
-  for (auto& operand : operands) {
-    if (operand.narrowing < (is_equality ? Narrowing::equality : Narrowing::order)) continue;
-    if (bared > 0 && kind_of(operand.type) == kind::text && !dialect_.compares_bare_text) return {};
-    operand.sql = operand.bare;
-    ++bared;
+  // One side is bared at a time: two stored columns may have collations that cannot be compared.
+  const bool is_binary = expr.GetExpressionClass() == ExpressionClass::BOUND_COMPARISON;
+  std::vector<std::string> conditions;
+  for (size_t side = 0; side < std::min<size_t>(operands.size(), is_binary ? 2 : 1); ++side) {
+    if (operands[side].narrowing < (is_equality ? Narrowing::equality : Narrowing::order)) continue;
+    auto sql = texts(operands);
+    sql[side] = operands[side].bare;
+    conditions.push_back(is_binary ? sql[0] + " " + comparison_name(type) + " " + sql[1]
+                         : is_equality ? sql[0] + " IN (" + joined({sql.begin() + 1, sql.end()}, ", ") + ")"
+                                       : sql[0] + " BETWEEN " + sql[1] + " AND " + sql[2]);
   }
-  if (bared == 0) return {};
-  const auto sql = texts(operands);
-  if (type == ExpressionType::COMPARE_IN) return sql[0] + " IN (" + joined({sql.begin() + 1, sql.end()}, ", ") + ")";
-  if (type == ExpressionType::COMPARE_BETWEEN) return sql[0] + " BETWEEN " + sql[1] + " AND " + sql[2];
-  return sql[0] + " " + comparison_name(type) + " " + sql[1];
+  if (conditions.empty()) return {};
+  return joined(conditions, " AND ");
 }
 
 std::optional<std::string> ExpressionWriter::narrowing(const Expression& expr) const {

@@ -26,7 +26,11 @@ struct Term {
   Narrowing narrowing = Narrowing::none;
   std::string origin;  ///< As in ResultColumn.
   const Value* constant = nullptr;
+  int magnitude = 0;  ///< As in Call::Argument.
 };
+
+/// The magnitude of a floating-point column, which may hold any value.
+inline constexpr int any_magnitude = 400;
 
 /// How to write each column that is in reach.
 using Terms = column_binding_map_t<Term>;

@@ -85,7 +85,10 @@ std::vector<std::string> PlanWriter::join_conditions(LogicalOperator& op, Terms&
         comparison.SetExpressionTypeUnsafe(ExpressionType::COMPARE_EQUAL);
       }
       if (comparison.GetExpressionType() == ExpressionType::COMPARE_EQUAL) {
-        has_equality = has_equality || (writer.write(*comparison.left).varies && writer.write(*comparison.right).varies);
+        const std::array sides{writer.write(*comparison.left), writer.write(*comparison.right)};
+        const auto has_index = [](const Term& side) { return side.is_name || side.narrowing != Narrowing::none; };
+        has_equality = has_equality || (std::ranges::all_of(sides, &Term::varies) &&
+                                        (dialect_.hash_joins || std::ranges::any_of(sides, has_index)));
         for (const auto* side : {comparison.left.get(), comparison.right.get()}) {
           if (drops_unmatched && as_column(*side)) columns.at(*as_column(*side)).nullable = false;
         }
@@ -159,9 +162,9 @@ Select PlanWriter::test_membership(LogicalComparisonJoin& op, Select left, Selec
       throw Refusal{"the source may search the whole subquery for each row"};
     }
   }
-  if (may_be_null || (!dialect_.joins_exists && in_is_same)) {
+  if (may_be_null || (!dialect_.hash_joins && in_is_same)) {
     test = "((" + joined(wanted, ", ") + ") IN (" + render(std::move(right), offered) + "))";
-  } else if (dialect_.joins_exists) {
+  } else if (dialect_.hash_joins) {
     right.where.insert(right.where.end(), conditions.begin(), conditions.end());
     test = "(EXISTS (" + render(std::move(right), {}) + "))";
   } else {

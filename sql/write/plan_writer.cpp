@@ -104,7 +104,8 @@ Select PlanWriter::scan(LogicalGet& get) {
             .opaque = column.opaque,
             .bare = name,
             .narrowing = column.value.empty() ? Narrowing::none : column.narrowing,
-            .origin = table.name.text() + "." + column.name};
+            .origin = table.name.text() + "." + column.name,
+            .magnitude = kind_of(get.GetColumnType(ids[i])) & kind::floating ? any_magnitude : 0};
   }
   Select select{.columns = scan.columns, .from = table.from + " AS " + scan.alias, .where = {condition_gap(scan.gap)}};
   scans_[get.table_index] = std::move(scan);
@@ -243,6 +244,7 @@ Select PlanWriter::set_operation(LogicalSetOperation& op) {
       if (compares) terms[i] = ExpressionWriter(dialect_, {}).group_key(terms[i]);
       columns.at(i).type = terms[i].type;
       columns[i].nullable = columns[i].nullable || terms[i].nullable;
+      columns[i].magnitude = std::max(columns[i].magnitude, terms[i].magnitude);
       columns[i].opaque = columns[i].opaque || terms[i].opaque;
       if (columns[i].origin.empty()) columns[i].origin = terms[i].origin;
     }

@@ -60,7 +60,8 @@ Select PlanWriter::read(const std::string& from, const std::vector<Term>& column
         .opaque = inner.opaque,
         .bare = inner.narrowing == Narrowing::none ? "" : alias + "." + column_name(next_bare++),
         .narrowing = inner.narrowing,
-        .origin = inner.origin};
+        .origin = inner.origin,
+        .magnitude = inner.magnitude};
   }
   return select;
 }
