@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agents/task_manager/run.hpp"
+
+namespace aques::agents {
+
+/// How a query went, for EXPLAIN ANALYZE.
+struct Outcome {
+  uint64_t rows = 0;
+  Clock::duration time{};
+};
+
+/// The plan of `run` as text or JSON, with real figures if it has an `outcome`.
+std::string explain(const Run& run, const std::optional<Outcome>& outcome);
+
+}  // namespace aques::agents
