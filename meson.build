@@ -21,6 +21,7 @@ if with_sql
   duckdb_dep = cpp.find_library('duckdb')
   subdir('sql')
   subdir('sources')
+  subdir('protocols')
   subdir('agents')
   subdir('cli')
   aques_program = executable('aques', dependencies: cli_dep, build_by_default: false)

@@ -107,6 +107,7 @@ constexpr auto link_watching = [] {
 }();
 
 template <class Registry>
-constexpr auto configure_answering = protocol<Registry>(configure_protocol, {{start, achieve, &Registry::configure, finish}});
+constexpr auto configure_answering =
+    protocol<Registry>(configure_protocol, {{start, achieve, &Registry::configure, finish}});
 
 }  // namespace aques::protocols

@@ -26,7 +26,7 @@ constexpr auto execute_answering = [] {
   // clang-format off
   return protocol<T, typename T::Query>(execute_protocol, {
       // state     message            action              new state
-      {start,      stream_all,        &T::admit,          either(queued, reserving, delivering)},
+      {start,      stream_all,        &T::admit,          either(queued, reserving, gathering, delivering)},
       {queued,     from_self(ready),  &T::reserve_first,  either(reserving, delivering)},
       {reserving,  from_child(ready), &T::reserve_next,   either(reserving, gathering, delivering)},
       {gathering,  from_child(eos),   &T::after_fragment, either(gathering, replanning, delivering)},
@@ -36,7 +36,7 @@ constexpr auto execute_answering = [] {
       {any_state,  from_child(full),  &T::note_full,      stay},
       {delivering, from_self(tell),   &T::pass_page,      delivering},
       {delivering, from_self(room),   &T::resume,         delivering},
-      {delivering, from_self(eos),    &T::end_of_result,  finish},
+      {delivering, from_self(eos),    &T::end_of_result,  either(finish, delivering)},
       {any_state,  credit,            &T::add_credit,     stay},
       {any_state,  from_self(tick),   &T::report,         stay},
   });

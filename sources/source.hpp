@@ -19,7 +19,8 @@ struct SourceSettings {
   std::string name;
   std::string url;
   std::map<std::string, std::string> options;
-  bool shared = false;  ///< Whether peers may read it.
+  bool shared = false;     ///< Whether peers may read it.
+  bool text_port = false;  ///< Whether agents on the KQML text port may.
 };
 
 /// What one scan delivered.

@@ -70,8 +70,9 @@ TableFunction scan_function() {
 
 void finish_average(DataChunk& arguments, ExpressionState& /*state*/, Vector& result) {
   const LogicalType& type = arguments.data[0].GetType();
-  const double scale =
-      type.id() == LogicalTypeId::DECIMAL ? Hugeint::Cast<double>(Hugeint::POWERS_OF_TEN[DecimalType::GetScale(type)]) : 1;
+  const double scale = type.id() == LogicalTypeId::DECIMAL
+                           ? Hugeint::Cast<double>(Hugeint::POWERS_OF_TEN[DecimalType::GetScale(type)])
+                           : 1;
   TernaryExecutor::Execute<hugeint_t, int64_t, bool, double>(
       arguments.data[0], arguments.data[1], arguments.data[2], result, arguments.size(),
       [&](hugeint_t sum, int64_t count, bool narrow) {
@@ -102,7 +103,7 @@ void register_functions(DuckDB& database) {
 
 Workspace::Workspace(const Engine& engine, std::vector<Table> tables) : connection_(engine.database()) {
   tables_ = &context().registered_state->GetOrCreate<Tables>(scan_function_name, std::move(tables))->all;
-  context().config.enable_optimizer = false;  // Each stage calls the passes that it wants.
+  context().config.enable_optimizer = false;   // Each stage calls the passes that it wants.
   context().transaction.SetAutoCommit(false);  // Opens a transaction, which the catalog needs.
 }
 
@@ -169,9 +170,8 @@ void fill_parameters(LogicalOperator& tree, const vector<Value>& values) {
     const size_t position = std::stoul(part->Cast<BoundParameterExpression>().identifier);
     part = make_uniq<BoundConstantExpression>(values.at(position));
   };
-  for_each_operator(tree, [&](LogicalOperator& op) {
-    for_each_expression(op, [&](Expr& expr) { for_each_part(expr, fill); });
-  });
+  for_each_operator(
+      tree, [&](LogicalOperator& op) { for_each_expression(op, [&](Expr& expr) { for_each_part(expr, fill); }); });
 }
 
 }  // namespace aques::sql

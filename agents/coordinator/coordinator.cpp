@@ -1,7 +1,5 @@
 #include "agents/coordinator/coordinator.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <format>
 
 #include "agents/failures.hpp"
@@ -31,14 +29,12 @@ class Coordinator {
     Evaluate request;
     unsigned attempts = 0;
     Child task_manager = Child::none;
-    Clock::time_point started;
   };
 
   explicit Coordinator(double timeout_seconds) : timeout_seconds_(timeout_seconds) {}
 
   void start_evaluate(Dialog& dialog, const Message& message, Query& query) const {
     query.request = read_request(message);
-    query.started = dialog.now();
     double& seconds = query.request.timeout_seconds;
     if (timeout_seconds_ > 0 && (seconds <= 0 || seconds > timeout_seconds_)) seconds = timeout_seconds_;
     if (seconds > 0) {
@@ -57,20 +53,16 @@ class Coordinator {
   }
 
   static void retry_or_fail(Dialog& dialog, const Message& message, Query& query) {
-    if (!is_stale(message.failure()) || query.attempts == max_attempts) return pass_on(dialog, message, query);
+    if (!is_stale(message.failure()) || query.attempts == max_attempts) return pass_on(dialog, message);
     ask_parser(dialog, query);
     dialog.go(query_states::parsing);
   }
 
-  static void pass_on(Dialog& dialog, const Message& message, Query& query) {
-    dialog.send(message.performative(), message);
-    if (message.performative() == reply) dialog.send(query.task_manager, credit, query.request.credits);
-  }
+  static void pass_on(Dialog& dialog, const Message& message) { dialog.send(message.performative(), message); }
 
-  static void end_of_result(Dialog& dialog, const Message& totals, Query& query) {
-    dialog.send(eos, totals);
-    spdlog::debug("answered a query for {} in {} us", to_string(dialog.principal()),
-                  std::chrono::duration_cast<std::chrono::microseconds>(dialog.now() - query.started).count());
+  static void open_stream(Dialog& dialog, const Message& header, Query& query) {
+    dialog.send(reply, header);
+    dialog.send(query.task_manager, credit, query.request.credits);
   }
 
   static void keep_credit(Dialog& /*dialog*/, const Message& message, Query& query) {
@@ -81,7 +73,9 @@ class Coordinator {
     dialog.send(query.task_manager, credit, message);
   }
 
-  static void cancel_query(Dialog& dialog, const Message& /*message*/) { dialog.fail(Failure("the query was cancelled")); }
+  static void cancel_query(Dialog& dialog, const Message& /*message*/) {
+    dialog.fail(Failure("the query was cancelled"));
+  }
 
   static void time_out(Dialog& dialog, const Message& /*message*/, Query& query) {
     dialog.fail(Failure(std::format("the query ran past its time limit of {} s", query.request.timeout_seconds)));

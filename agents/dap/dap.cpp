@@ -103,10 +103,14 @@ class Dap {
   Hold find(const Dialog& dialog, const Scan& order) const {
     const auto found = snapshots_.find(order.snapshot);
     Hold hold = found == snapshots_.end() ? nullptr : found->second.lock();
-    if (!hold || hold->owner != dialog.principal()) throw Failure("the snapshot of source \"" + access_.name + "\" is closed");
+    if (!hold || hold->owner != dialog.principal())
+      throw Failure("the snapshot of source \"" + access_.name + "\" is closed");
     for (const auto& table : order.tables) {
-      const auto is_it = [&](const sql::TableVersion& held) { return held.name == table.name && held.version == table.version; };
-      if (std::ranges::none_of(hold->tables, is_it)) throw Failure(sql::SchemaChanged(table.name.text()).what(), "run the query again");
+      const auto is_it = [&](const sql::TableVersion& held) {
+        return held.name == table.name && held.version == table.version;
+      };
+      if (std::ranges::none_of(hold->tables, is_it))
+        throw Failure(sql::SchemaChanged(table.name.text()).what(), "run the query again");
     }
     return hold;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "router/plug_in.hpp"
 #include "protocols/catalog.hpp"
+#include "router/plug_in.hpp"
 #include "sources/source.hpp"
 
 namespace aques::agents {

@@ -23,7 +23,8 @@ class Optimizer {
 
   void plan(Dialog& dialog, const Message& message, Bound& bound) {
     work(dialog, [this, &bound, experience = message.content<sql::Experience>()](Worker& worker) {
-      worker.post(tell, Planned{bound.request, planner_.plan(std::move(bound.query), experience, bound.request.pushdown)});
+      worker.post(tell,
+                  Planned{bound.request, planner_.plan(std::move(bound.query), experience, bound.request.pushdown)});
     });
   }
 

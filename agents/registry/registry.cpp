@@ -42,7 +42,8 @@ class Registry {
   };
 
   void configure(Dialog& dialog, const Message& message) {
-    if (dialog.principal().kind != Principal::Kind::administrator) throw Failure("only the administrator changes a node");
+    if (dialog.principal().kind != Principal::Kind::administrator)
+      throw Failure("only the administrator changes a node");
     settings_ = message.content<Configure>();
     configured_at_ = dialog.now();
     lists_.clear();
@@ -50,7 +51,9 @@ class Registry {
     dialog.send(tell);
   }
 
-  static void watch_links(Dialog& dialog, const Message& /*message*/) { dialog.ask(facilitator_name, links_protocol, subscribe); }
+  static void watch_links(Dialog& dialog, const Message& /*message*/) {
+    dialog.ask(facilitator_name, links_protocol, subscribe);
+  }
 
   void note_link(Dialog& dialog, const Message& message) {
     const auto link = message.content<LinkStatus>();
@@ -89,7 +92,8 @@ class Registry {
     if (holder.node.empty()) {
       for (auto& name : message.content<std::vector<sql::TableName>>()) list.tables.push_back({std::move(name)});
     } else {
-      for (auto& listed : message.content<Found>().listing) list.tables.push_back({std::move(listed.name), holder.node});
+      for (auto& listed : message.content<Found>().listing)
+        list.tables.push_back({std::move(listed.name), holder.node});
     }
     lists_[holder.key()] = std::move(list);
     dialog.send(tell);
@@ -214,7 +218,8 @@ class Registry {
     std::vector<sql::Listed> known;
     for (const auto& holder : search.holders) std::ranges::copy(lists_[holder.key()].tables, std::back_inserter(known));
     const auto nearest = sql::nearest(mention, known);
-    throw sql::Error(missing, nearest ? "did you mean " + nearest->text() + "?" : "SHOW TABLES lists those that do", mention.position);
+    throw sql::Error(missing, nearest ? "did you mean " + nearest->text() + "?" : "SHOW TABLES lists those that do",
+                     mention.position);
   }
 
   void reply_found(Dialog& dialog, Search& search) const {
@@ -223,9 +228,11 @@ class Registry {
       const auto list = lists_.find(holder.key());
       if (list == lists_.end()) continue;
       const auto& failure = list->second.failure;
-      const bool is_wanted = search.order.listed_source.empty() || sql::same_name(search.order.listed_source, holder.source);
+      const bool is_wanted =
+          search.order.listed_source.empty() || sql::same_name(search.order.listed_source, holder.source);
       if (failure && holder.node.empty() && is_wanted && !is_remote) {
-        throw Failure(failure->what(), failure->hint().empty() ? "SHOW TABLES FROM lists one source alone" : failure->hint());
+        throw Failure(failure->what(),
+                      failure->hint().empty() ? "SHOW TABLES FROM lists one source alone" : failure->hint());
       }
       if (!failure || is_remote) std::ranges::copy(list->second.tables, std::back_inserter(search.found.listing));
     }
@@ -248,7 +255,8 @@ std::vector<Protocol> registry_tables() {
 }
 
 PlugIn make_registry() {
-  return {std::make_shared<Registry>(), serves(look_up_answering<Registry>, configure_answering<Registry>, link_watching<Registry>)};
+  return {std::make_shared<Registry>(),
+          serves(look_up_answering<Registry>, configure_answering<Registry>, link_watching<Registry>)};
 }
 
 }  // namespace aques::agents

@@ -18,6 +18,7 @@ class TaskManager {
     std::vector<sql::Observation> observed;  ///< What the dynamic optimizer was last told.
     bool is_upset = false;                   ///< It should be told again.
     std::optional<Outcome> outcome;          ///< Of a query that is run only to be explained.
+    std::optional<protocols::Progress> reported;
     Job root;
     size_t credits = 0;  ///< Those that came before `root`.
   };

@@ -13,7 +13,8 @@ Admission::Ticket Admission::enter(const std::stop_token& stop) {
   std::unique_lock lock(state_->mutex);
   auto& waiting = state_->waiting;
   if (waiting.size() >= max_waiting) {
-    throw Failure("the node is busy: " + std::to_string(max_waiting) + " queries are waiting already", "try again later");
+    throw Failure("the node is busy: " + std::to_string(max_waiting) + " queries are waiting already",
+                  "try again later");
   }
   const auto place = waiting.emplace(waiting.end());
   const bool is_let_in = place->wait(lock, stop, [&] { return place == waiting.begin() && state_->free > 0; });

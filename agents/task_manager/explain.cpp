@@ -9,7 +9,9 @@ namespace {
 
 using nlohmann::json;
 
-double milliseconds(Clock::duration time) { return std::round(std::chrono::duration<double, std::micro>(time).count()) / 1000; }
+double milliseconds(Clock::duration time) {
+  return std::round(std::chrono::duration<double, std::micro>(time).count()) / 1000;
+}
 
 json describe_fragment(const Run& run, size_t number, bool has_run) {
   const sql::Plan& plan = run.plan;
@@ -26,7 +28,8 @@ json describe_fragment(const Run& run, size_t number, bool has_run) {
     json keys{{"from", route.from + 1}};
     for (const auto& column : route.columns) keys["columns"].push_back(column.name);
     const size_t position = fragment["keys"].size();
-    if (position < task.keys.size()) keys["sent"] = task.keys[position] == sql::Restricted::left_out ? json() : json(task.keys[position]);
+    if (position < task.keys.size())
+      keys["sent"] = task.keys[position] == sql::Restricted::left_out ? json() : json(task.keys[position]);
     fragment["keys"].push_back(std::move(keys));
   }
   if (has_run) {
@@ -42,12 +45,14 @@ json describe_fragment(const Run& run, size_t number, bool has_run) {
 
 json describe(const Run& run, const std::optional<Outcome>& outcome) {
   json plan{{"fragments", json::array()}, {"local", json::array()}};
-  for (size_t number = 0; number < run.tasks.size(); ++number) plan["fragments"].push_back(describe_fragment(run, number, outcome.has_value()));
+  for (size_t number = 0; number < run.tasks.size(); ++number)
+    plan["fragments"].push_back(describe_fragment(run, number, outcome.has_value()));
   for (const auto& [depth, name, reason] : run.plan.local) {
     plan["local"].push_back(reason.empty() ? json{{"depth", depth}, {"fragment", std::stoul(name.substr(1))}}
                                            : json{{"depth", depth}, {"operator", name}, {"reason", reason}});
   }
-  if (outcome) plan.update({{"rows", outcome->rows}, {"milliseconds", milliseconds(outcome->time)}, {"replans", run.replans}});
+  if (outcome)
+    plan.update({{"rows", outcome->rows}, {"milliseconds", milliseconds(outcome->time)}, {"replans", run.replans}});
   return plan;
 }
 
@@ -68,7 +73,8 @@ std::string fragment_text(const json& fragment) {
   }
   if (fragment.contains("rows")) {
     text += std::format("   returned {} rows, {} bytes", fragment["rows"].dump(), fragment["bytes"].dump());
-    text += fragment["finished"] == true ? std::format(", in {} ms", fragment["milliseconds"].dump()) : ", and was not needed further";
+    text += fragment["finished"] == true ? std::format(", in {} ms", fragment["milliseconds"].dump())
+                                         : ", and was not needed further";
     if (fragment["parts"] > 1) text += std::format(", in {} parts", fragment["parts"].dump());
     if (fragment["starts"] > 1) text += ", after starting again with keys";
     text += '\n';
@@ -82,8 +88,9 @@ std::string as_text(const json& plan) {
   text += "On this node:";
   for (const auto& step : plan["local"]) {
     text += "\n" + std::string(3 + 2 * step["depth"].get<size_t>(), ' ');
-    text += step.contains("fragment") ? "rows of #" + step["fragment"].dump()
-                                      : std::format("{} ({})", step["operator"].get<std::string>(), step["reason"].get<std::string>());
+    text += step.contains("fragment")
+                ? "rows of #" + step["fragment"].dump()
+                : std::format("{} ({})", step["operator"].get<std::string>(), step["reason"].get<std::string>());
   }
   if (plan.contains("rows")) {
     text += std::format("\n\n{} rows in {} ms", plan["rows"].dump(), plan["milliseconds"].dump());

@@ -22,8 +22,11 @@ Run::Run(sql::Plan whole, size_t buffer_bytes) : plan(std::move(whole)), tasks(p
   for (const auto& fragment : plan.fragments) {
     auto& sources = sources_of_.emplace_back();
     for (size_t source = 0; source < plan.sources.size(); ++source) {
-      const auto is_its = [&](const sql::TableVersion& table) { return table.name.source == plan.sources[source].source; };
-      if (plan.sources[source].node == fragment.node && std::ranges::any_of(fragment.tables, is_its)) sources.push_back(source);
+      const auto is_its = [&](const sql::TableVersion& table) {
+        return table.name.source == plan.sources[source].source;
+      };
+      if (plan.sources[source].node == fragment.node && std::ranges::any_of(fragment.tables, is_its))
+        sources.push_back(source);
     }
   }
 }
@@ -34,7 +37,8 @@ unsigned Run::parts_wanted(size_t fragment) const {
   // A part costs a process at the source and a thread here, beside those that take its rows.
   const uint64_t most = std::clamp(std::thread::hardware_concurrency() / 2, 2U, max_parts);
   const auto by_rows = static_cast<uint64_t>(std::min(step.rows / min_part_rows, 1e6));
-  return static_cast<unsigned>(std::clamp<uint64_t>(std::min(plan.fragments[fragment].blocks / min_part_blocks, by_rows), 1, most));
+  return static_cast<unsigned>(
+      std::clamp<uint64_t>(std::min(plan.fragments[fragment].blocks / min_part_blocks, by_rows), 1, most));
 }
 
 unsigned Run::lanes_wanted(size_t source) const {
@@ -55,7 +59,8 @@ unsigned Run::free_lanes(size_t source) const {
 
 bool Run::any_waits_for(size_t source, size_t except) const {
   for (size_t other = 0; other < tasks.size(); ++other) {
-    if (other != except && tasks[other].state == waiting && std::ranges::contains(sources_of_[other], source)) return true;
+    if (other != except && tasks[other].state == waiting && std::ranges::contains(sources_of_[other], source))
+      return true;
   }
   return false;
 }
@@ -93,7 +98,8 @@ std::vector<sql::KeySource> Run::keys_for(size_t fragment) const {
 
 bool Run::is_in_the_way(size_t fragment) const {
   return tasks[fragment].state == too_large && !tasks[fragment].is_spilling &&
-         std::ranges::any_of(sources_of_[fragment], [&](size_t source) { return free_lanes(source) == 0 && any_waits_for(source, fragment); });
+         std::ranges::any_of(sources_of_[fragment],
+                             [&](size_t source) { return free_lanes(source) == 0 && any_waits_for(source, fragment); });
 }
 
 bool Run::is_ready_for_root() const {
@@ -105,16 +111,30 @@ bool Run::upsets_plan(size_t fragment) const {
   const auto rows = static_cast<double>(task.rows->rows());
   const double expected = plan.schedule.steps[fragment].rows;
   return std::ranges::any_of(plan.schedule.routes, [&](const sql::KeyRoute& route) {
-    if (task.state == finished) return route.from == fragment && tasks[route.to].state != finished && sql::is_surprise(rows, expected);
-    if (route.to == fragment) return rows > expected && tasks[route.from].state != too_large;
-    return route.from == fragment && tasks[route.to].state == waiting;
+    if (task.state == too_large) return route.to == fragment && rows > expected && tasks[route.from].state == finished;
+    const Task& other = tasks[route.to];
+    const bool other_is_surprise =
+        other.state == too_large && static_cast<double>(other.rows->rows()) > plan.schedule.steps[route.to].rows;
+    return route.from == fragment && other.state != finished && (sql::is_surprise(rows, expected) || other_is_surprise);
   });
+}
+
+bool Run::waits_in_vain() const {
+  for (size_t fragment = 0; fragment < tasks.size(); ++fragment) {
+    const auto is_lost = [&](const sql::KeyUse& use) {
+      return tasks[plan.schedule.routes[use.route].from].state == too_large;
+    };
+    if (tasks[fragment].state == waiting && std::ranges::any_of(plan.schedule.steps[fragment].keys, is_lost))
+      return true;
+  }
+  return false;
 }
 
 std::vector<sql::Observation> Run::observations() const {
   std::vector<sql::Observation> observed;
   observed.reserve(tasks.size());
-  for (const auto& task : tasks) observed.push_back({task.state, task.state == waiting ? 0 : static_cast<double>(task.rows->rows())});
+  for (const auto& task : tasks)
+    observed.push_back({task.state, task.state == waiting ? 0 : static_cast<double>(task.rows->rows())});
   return observed;
 }
 
@@ -123,7 +143,8 @@ std::vector<size_t> Run::adopt(std::vector<sql::Step> steps, const std::vector<s
   std::vector<size_t> stopped;
   for (size_t fragment = 0; fragment < tasks.size(); ++fragment) {
     sql::Step& step = plan.schedule.steps[fragment];
-    const auto is_same = std::ranges::equal(step.keys, steps.at(fragment).keys, {}, &sql::KeyUse::route, &sql::KeyUse::route);
+    const auto is_same =
+        std::ranges::equal(step.keys, steps.at(fragment).keys, {}, &sql::KeyUse::route, &sql::KeyUse::route);
     if (observed[fragment].state == finished || (observed[fragment].state != waiting && is_same)) continue;
     // One that has finished meanwhile starts again too: later keys were allowed on the strength of its new ones.
     if (tasks[fragment].state != waiting) stopped.push_back(fragment);

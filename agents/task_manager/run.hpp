@@ -56,6 +56,8 @@ class Run {
 
   /// Whether a fragment's rows so far call for planning the rest again.
   bool upsets_plan(size_t fragment) const;
+  /// Whether a fragment waits for keys from one that is too large to give them.
+  bool waits_in_vain() const;
   std::vector<sql::Observation> observations() const;
   /// Takes on the steps chosen from `observed`. Returns the fragments that must be stopped, to start again.
   std::vector<size_t> adopt(std::vector<sql::Step> steps, const std::vector<sql::Observation>& observed);

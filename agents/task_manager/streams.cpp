@@ -10,7 +10,12 @@ namespace {
 
 using namespace protocols;
 
-const sql::Fragment& fragment_of(const TaskManager::Stream& stream) { return stream.query->run.plan.fragments[stream.number]; }
+/// A link has a longer round trip than a dap, so more pages are let be on their way.
+constexpr unsigned peer_credits = 8;
+
+const sql::Fragment& fragment_of(const TaskManager::Stream& stream) {
+  return stream.query->run.plan.fragments[stream.number];
+}
 
 Task& task_of(const TaskManager::Stream& stream) { return stream.query->run.tasks[stream.number]; }
 
@@ -37,7 +42,8 @@ void TaskManager::send_fragment(Dialog& dialog, const Message& /*message*/, Stre
   const sql::Fragment& fragment = fragment_of(stream);
   task_of(stream).keys = stream.sql.keys;
   std::map<std::string, std::string> snapshots;
-  for (const size_t source : run.sources_of(stream.number)) snapshots[run.plan.sources[source].source] = run.reservations[source].snapshot;
+  for (const size_t source : run.sources_of(stream.number))
+    snapshots[run.plan.sources[source].source] = run.reservations[source].snapshot;
 
   std::string text = std::move(stream.sql.sql);
   if (fragment.node.empty()) {
@@ -46,7 +52,10 @@ void TaskManager::send_fragment(Dialog& dialog, const Message& /*message*/, Stre
                              Scan{snapshot, std::move(text), fragment.columns, fragment.tables, default_credits});
   } else {
     stream.site = dialog.ask(std::string(facilitator_name) + "@" + fragment.node, query_protocol, evaluate,
-                             Evaluate{.sql = std::move(text), .credits = peer_credits, .pushdown = stream.query->request.pushdown, .snapshots = snapshots});
+                             Evaluate{.sql = std::move(text),
+                                      .credits = peer_credits,
+                                      .pushdown = stream.query->request.pushdown,
+                                      .snapshots = snapshots});
   }
   dialog.go(execute_states::receiving);
 }
@@ -78,7 +87,8 @@ void TaskManager::repay_credit(Dialog& dialog, const Message& /*message*/, Strea
 void TaskManager::check_total(Dialog& dialog, const Message& message, Stream& stream) {
   const auto totals = message.content<Totals>();
   if (totals.rows != stream.rows_seen || stream.joiner.has_unread()) {
-    throw Failure(site_of(fragment_of(stream)) + " sent " + std::to_string(stream.rows_seen) + " of its " + std::to_string(totals.rows) + " rows");
+    throw Failure(site_of(fragment_of(stream)) + " sent " + std::to_string(stream.rows_seen) + " of its " +
+                  std::to_string(totals.rows) + " rows");
   }
   // What has moved is a peer's pages, or the source's own form of the rows.
   if (fragment_of(stream).node.empty()) task_of(stream).bytes += totals.source_bytes - stream.bytes_seen;

@@ -67,16 +67,21 @@ TaskManager::TaskManager(const sql::Engine& engine, TaskManagerSettings settings
 void TaskManager::admit(Dialog& dialog, const Message& message, Query& query) {
   auto [request, plan] = message.content<Planned>();
   // All nodes reserve connections in one order, so that no queries wait for each other in a ring.
-  std::ranges::sort(plan.sources, {}, [&](const sql::SourceUse& use) { return std::tie(use.node.empty() ? settings_.node : use.node, use.source); });
+  std::ranges::sort(plan.sources, {}, [&](const sql::SourceUse& use) {
+    return std::tie(use.node.empty() ? settings_.node : use.node, use.source);
+  });
   const uint64_t limit = settings_.memory.memory_limit_bytes;
   query.request = std::move(request);
-  query.run = Run(std::move(plan), limit == 0 ? max_buffer_bytes : std::min(max_buffer_bytes, limit / 4 / settings_.max_queries));
+  query.run = Run(std::move(plan),
+                  limit == 0 ? max_buffer_bytes : std::min(max_buffer_bytes, limit / 4 / settings_.max_queries));
   query.started = dialog.now();
   dialog.after(progress_interval, tick);
 
   // A peer's fragment was admitted with its query, and holds connections that waiting here would keep from others.
   const auto& sources = query.run.plan.sources;
-  const bool is_fragment = !sources.empty() && std::ranges::all_of(sources, [&](const auto& use) { return query.request.snapshots.contains(use.source); });
+  const bool is_fragment = !sources.empty() && std::ranges::all_of(sources, [&](const auto& use) {
+    return query.request.snapshots.contains(use.source);
+  });
   if (!is_fragment) query.ticket = admission_.try_enter();
   if (is_fragment || query.ticket) return reserve(dialog, query);
   work(dialog, [this, &query](Worker& worker) {
@@ -85,7 +90,9 @@ void TaskManager::admit(Dialog& dialog, const Message& message, Query& query) {
   });
 }
 
-void TaskManager::reserve_first(Dialog& dialog, const Message& /*message*/, Query& query) const { reserve(dialog, query); }
+void TaskManager::reserve_first(Dialog& dialog, const Message& /*message*/, Query& query) const {
+  reserve(dialog, query);
+}
 
 void TaskManager::reserve_next(Dialog& dialog, const Message& message, Query& query) const {
   const auto reserved = message.content<Reserved>();
@@ -103,7 +110,8 @@ void TaskManager::reserve(Dialog& dialog, Query& query) const {
       run.reservations.push_back({lent->second, 1});
       continue;
     }
-    dialog.ask(dap_agent(use.source, use.node), snapshot_protocol, standby, Reserve{use.tables, run.lanes_wanted(next_source)});
+    dialog.ask(dap_agent(use.source, use.node), snapshot_protocol, standby,
+               Reserve{use.tables, run.lanes_wanted(next_source)});
     return dialog.go(reserving);
   }
   // Every table has now been seen to be as the plan has it.
@@ -114,7 +122,7 @@ void TaskManager::reserve(Dialog& dialog, Query& query) const {
 
 void TaskManager::advance(Dialog& dialog, Query& query) const {
   Run& run = query.run;
-  if (std::exchange(query.is_upset, false)) {
+  if (std::exchange(query.is_upset, false) || run.waits_in_vain()) {
     query.observed = run.observations();
     dialog.ask(dynamic_optimizer_agent, replan_protocol, ask_one, Replan{run.plan.schedule, query.observed});
     return dialog.go(replanning);
@@ -170,7 +178,6 @@ void TaskManager::adopt_steps(Dialog& dialog, const Message& message, Query& que
   for (const size_t number : query.run.adopt(message.content<std::vector<sql::Step>>(), query.observed)) {
     for (const Child stream : std::exchange(query.run.tasks[number].streams, {})) dialog.cancel(stream);
   }
-  query.is_upset = query.is_upset || query.run.waits_in_vain();
   advance(dialog, query);
 }
 
@@ -187,7 +194,9 @@ void TaskManager::start_root(Dialog& dialog, Query& query) const {
     query.root = work(dialog, [this, &query, mode, inputs = std::move(inputs)](Worker& worker) {
       const RoomWatch watch(inputs, worker);
       deliver(worker, engine_, query, [&](const sql::PageSink& sink) {
-        return sql::run_root(engine_, query.run.plan, inputs, mode == sql::Mode::rows ? sink : [](const std::string&) {}, worker.stop_token());
+        return sql::run_root(
+            engine_, query.run.plan, inputs, mode == sql::Mode::rows ? sink : [](const std::string&) {},
+            worker.stop_token());
       });
     });
   }
@@ -220,7 +229,8 @@ void TaskManager::report(Dialog& dialog, const Message& /*message*/, Query& quer
   const auto done = static_cast<unsigned>(std::ranges::count(tasks, FragmentState::finished, &Task::state));
   const Progress now{static_cast<unsigned>(tasks.size()), done, bytes_read(query.run)};
   // A client that reads nothing must not be sent reports without end.
-  if (!query.reported || query.reported->bytes_read != now.bytes_read || query.reported->fragments_done != done) dialog.send(progress, now);
+  if (!query.reported || query.reported->bytes_read != now.bytes_read || query.reported->fragments_done != done)
+    dialog.send(progress, now);
   query.reported = now;
   dialog.after(progress_interval, tick);
 }

@@ -97,7 +97,8 @@ class Walker {
     if (!expr) return;
     visitor_.expression(*expr);
     ParsedExpressionIterator::EnumerateChildren(*expr, [&](unique_ptr<ParsedExpression>& part) { expression(part); });
-    if (expr->GetExpressionClass() == ExpressionClass::SUBQUERY) query(*expr->Cast<SubqueryExpression>().subquery->node);
+    if (expr->GetExpressionClass() == ExpressionClass::SUBQUERY)
+      query(*expr->Cast<SubqueryExpression>().subquery->node);
   }
 
   const SyntaxVisitor& visitor_;

@@ -132,8 +132,11 @@ class NameReplacer {
 
  private:
   std::string alias_of(const TableName& name) const {
-    const auto is_namesake = [&](const TableName& other) { return other != name && same_name(other.table, name.table); };
-    const bool needs_full = qualified_.contains(StringUtil::Lower(name.table)) && std::ranges::any_of(unaliased_, is_namesake);
+    const auto is_namesake = [&](const TableName& other) {
+      return other != name && same_name(other.table, name.table);
+    };
+    const bool needs_full =
+        qualified_.contains(StringUtil::Lower(name.table)) && std::ranges::any_of(unaliased_, is_namesake);
     return needs_full ? name.text() : name.table;
   }
 
@@ -164,7 +167,8 @@ class NameReplacer {
 CatalogNeeds catalog_needs(QueryNode& query) {
   CatalogNeeds needs;
   walk(query, {.table = [&](unique_ptr<TableRef>& ref) {
-         if (ref->type == TableReferenceType::BASE_TABLE) needs.mentions.push_back(mention_of(ref->Cast<BaseTableRef>()));
+         if (ref->type == TableReferenceType::BASE_TABLE)
+           needs.mentions.push_back(mention_of(ref->Cast<BaseTableRef>()));
          if (ref->type != TableReferenceType::SHOW_REF) return;
          const auto& show = ref->Cast<ShowRef>();
          if (show.table_name == "\"databases\"" || show.table_name == "\"variables\"") {

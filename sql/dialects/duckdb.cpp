@@ -57,15 +57,67 @@ std::vector<Rule> scalar_rules() {
     rules.push_back({name, {zoneless, zoneless}, "CAST(" + infix + " AS {type})", gives_decimal});
     rules.push_back({name, {zoneless, zoneless}, "(" + infix + ")", gives_zoneless});
   }
-  for (const std::string_view name :
-       {"abs",      "ceil",       "floor",     "round",     "trunc",       "sign",      "sqrt",      "ln",
-        "log10",    "exp",        "pow",       "power",     "isnan",       "isinf",     "isfinite",  "least",
-        "greatest", "prefix",     "suffix",    "contains",  "starts_with", "ends_with", "length",    "strlen",
-        "lower",    "upper",      "substring", "substr",    "left",        "right",     "trim",      "ltrim",
-        "rtrim",    "replace",    "concat",    "concat_ws", "strpos",      "instr",     "position",  "split_part",
-        "md5",      "year",       "quarter",   "month",     "week",        "day",       "dayofweek", "dayofyear",
-        "isodow",   "hour",       "minute",    "second",    "epoch",       "date_part", "date_diff", "date_trunc",
-        "strftime", "regexp_matches", "regexp_full_match", "like_escape", "not_like_escape"}) {
+  for (const std::string_view name : {"abs",
+                                      "ceil",
+                                      "floor",
+                                      "round",
+                                      "trunc",
+                                      "sign",
+                                      "sqrt",
+                                      "ln",
+                                      "log10",
+                                      "exp",
+                                      "pow",
+                                      "power",
+                                      "isnan",
+                                      "isinf",
+                                      "isfinite",
+                                      "least",
+                                      "greatest",
+                                      "prefix",
+                                      "suffix",
+                                      "contains",
+                                      "starts_with",
+                                      "ends_with",
+                                      "length",
+                                      "strlen",
+                                      "lower",
+                                      "upper",
+                                      "substring",
+                                      "substr",
+                                      "left",
+                                      "right",
+                                      "trim",
+                                      "ltrim",
+                                      "rtrim",
+                                      "replace",
+                                      "concat",
+                                      "concat_ws",
+                                      "strpos",
+                                      "instr",
+                                      "position",
+                                      "split_part",
+                                      "md5",
+                                      "year",
+                                      "quarter",
+                                      "month",
+                                      "week",
+                                      "day",
+                                      "dayofweek",
+                                      "dayofyear",
+                                      "isodow",
+                                      "hour",
+                                      "minute",
+                                      "second",
+                                      "epoch",
+                                      "date_part",
+                                      "date_diff",
+                                      "date_trunc",
+                                      "strftime",
+                                      "regexp_matches",
+                                      "regexp_full_match",
+                                      "like_escape",
+                                      "not_like_escape"}) {
     const std::string call = quoted(name, '"') + "({*})";
     for (size_t count = 1; count <= 4; ++count) {
       rules.push_back({name, std::vector<Kinds>(count, zoneless), "CAST(" + call + " AS {type})", gives_decimal});
@@ -82,8 +134,8 @@ std::vector<Rule> aggregate_rules() {
       {"min", {comparable}, "min({0}){over}"},
       {"max", {comparable}, "max({0}){over}"},
   };
-  for (const std::string_view name :
-       {"sum", "avg", "stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop", "bool_and", "bool_or"}) {
+  for (const std::string_view name : {"sum", "avg", "stddev", "stddev_samp", "stddev_pop", "variance", "var_samp",
+                                      "var_pop", "bool_and", "bool_or"}) {
     rules.push_back({name, {kind::number | kind::boolean}, std::string(name) + "({distinct}{0}){over}"});
   }
   for (const std::string_view name : {"row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lead",

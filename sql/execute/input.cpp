@@ -11,9 +11,7 @@
 namespace aques::sql {
 namespace {
 
-[[noreturn]] void spill_failed() {
-  throw Error("cannot keep rows on disk: " + std::generic_category().message(errno));
-}
+[[noreturn]] void spill_failed() { throw Error("cannot keep rows on disk: " + std::generic_category().message(errno)); }
 
 /// Calls `transfer`, which is pread or pwrite, until all of `bytes` are done.
 template <class Transfer>

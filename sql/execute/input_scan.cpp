@@ -23,7 +23,8 @@ class PhysicalInput : public PhysicalOperator {
     return make_uniq<Shared>(estimated_cardinality / rows_per_thread + 1);
   }
 
-  unique_ptr<LocalSourceState> GetLocalSourceState(ExecutionContext& /*context*/, GlobalSourceState& /*shared*/) const override {
+  unique_ptr<LocalSourceState> GetLocalSourceState(ExecutionContext& /*context*/,
+                                                   GlobalSourceState& /*shared*/) const override {
     return make_uniq<Local>();
   }
 

@@ -50,7 +50,8 @@ std::optional<KeyList> distinct_keys(const KeySource& source, size_t most) {
       CreateSortKeyHelpers::CreateSortKey(key_columns, order, encoded);
       encoded.Flatten(chunk.size());
       for (idx_t row = 0; row < chunk.size(); ++row) {
-        if (seen.insert(FlatVector::GetData<string_t>(encoded)[row].GetString()).second) add_key(key_columns, row, keys);
+        if (seen.insert(FlatVector::GetData<string_t>(encoded)[row].GetString()).second)
+          add_key(key_columns, row, keys);
       }
     }
     return keys.rows.size() <= most;
@@ -94,7 +95,9 @@ Restricted restrict_fragment(const Fragment& fragment, const std::vector<KeySour
   for (const auto& source : keys) {
     const auto list = distinct_keys(source, dialect.max_keys);
     std::optional<std::string> condition;
-    if (list) condition = list->rows.empty() ? "1 = 0" : dialect.among(dialect, column_texts(source.route), *list, source.by_lookup);
+    if (list)
+      condition =
+          list->rows.empty() ? "1 = 0" : dialect.among(dialect, column_texts(source.route), *list, source.by_lookup);
     const bool fits = condition && !condition->contains('\0') && bytes + condition->size() <= max_keys_bytes;
     result.keys.push_back(fits ? list->rows.size() : Restricted::left_out);
     if (!fits) continue;

@@ -83,7 +83,8 @@ void store_reread_inputs(Node& tree, Binder& binder) {
       Node ref = make_uniq<LogicalCTERef>(get.table_index, index, get.returned_types, get.names, always);
       get.table_index = binder.GenerateTableIndex();
       const idx_t columns = get.names.size();
-      stored.push_back(make_uniq<LogicalMaterializedCTE>("input", index, columns, std::exchange(part, std::move(ref)), nullptr, always));
+      stored.push_back(make_uniq<LogicalMaterializedCTE>("input", index, columns, std::exchange(part, std::move(ref)),
+                                                         nullptr, always));
     });
   });
   for (auto& cte : stored) {

@@ -75,8 +75,10 @@ class EarlyAggregates {
       if (call.function.name == "count_star") {  // A row that an outer join made up counts once.
         parts[i] = coalesce(std::move(parts[i]), 1);
       }
-      op->expressions[i] = planning_.call_aggregate(is_count(call) ? "sum" : call.function.name, list_of(std::move(parts[i])));
-      Expr total = planning_.cast(column_ref(op->expressions[i]->return_type, {aggregate.aggregate_index, i}), call.return_type);
+      op->expressions[i] =
+          planning_.call_aggregate(is_count(call) ? "sum" : call.function.name, list_of(std::move(parts[i])));
+      Expr total =
+          planning_.cast(column_ref(op->expressions[i]->return_type, {aggregate.aggregate_index, i}), call.return_type);
       values[aggregate.groups.size() + i] = is_count(call) ? coalesce(std::move(total), 0) : std::move(total);
     }
     planning_.project_instead(op, replaced, std::move(values));
@@ -142,7 +144,8 @@ class EarlyAggregates {
     return [&keys, own = tables_returned(input)](Expr& expr) {
       for_each_column(*expr, [&](const BoundColumnRefExpression& column) {
         const auto is_it = [&](const Expr& key) { return as_column(*key) == column.binding; };
-        if (own.contains(column.binding.table_index) && std::ranges::none_of(keys, is_it)) keys.push_back(column.Copy());
+        if (own.contains(column.binding.table_index) && std::ranges::none_of(keys, is_it))
+          keys.push_back(column.Copy());
       });
     };
   }
@@ -161,7 +164,8 @@ class EarlyAggregates {
       return false;
     }
     column_binding_map_t<ColumnBinding> moved;
-    for (idx_t i = 0; i < keys.size(); ++i) moved[*as_column(*keys[i])] = {input->Cast<LogicalAggregate>().group_index, i};
+    for (idx_t i = 0; i < keys.size(); ++i)
+      moved[*as_column(*keys[i])] = {input->Cast<LogicalAggregate>().group_index, i};
     rebind(*planning_.tree, moved, input.get());
     return true;
   }
@@ -186,7 +190,8 @@ class EarlyAggregates {
 
     vector<Expr> parts;
     for (const auto& call : (*input)->expressions) {
-      parts.push_back(column_ref(call->return_type, {(*input)->Cast<LogicalAggregate>().aggregate_index, parts.size()}));
+      parts.push_back(
+          column_ref(call->return_type, {(*input)->Cast<LogicalAggregate>().aggregate_index, parts.size()}));
     }
     combine(op, std::move(parts));
     return true;

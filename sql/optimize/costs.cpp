@@ -24,7 +24,8 @@ double scan_cost(Planning& planning, LogicalGet& get, LogicalOperator* filter, c
       ++columns;
     });
     if (!is_indexed || columns != 1) continue;
-    cost = std::min(cost, Estimator::rows(table) * planning.estimator.selectivity({predicate.get()}) * dialect.lookup_cost);
+    cost = std::min(cost,
+                    Estimator::rows(table) * planning.estimator.selectivity({predicate.get()}) * dialect.lookup_cost);
   }
   return cost;
 }
@@ -44,7 +45,8 @@ Estimate estimate_cost(Planning& planning, LogicalOperator& op, const Site& site
   for (const auto& column : piece.outputs) {
     estimate.row_cost += (planning.estimator.facts(column).width_bytes + value_overhead_bytes) * byte_cost;
   }
-  const std::function<void(LogicalOperator&, LogicalOperator*)> add = [&](LogicalOperator& part, LogicalOperator* filter) {
+  const std::function<void(LogicalOperator&, LogicalOperator*)> add = [&](LogicalOperator& part,
+                                                                          LogicalOperator* filter) {
     if (const auto position = Workspace::scanned(part)) {
       estimate.scan_cost += scan_cost(planning, part.Cast<LogicalGet>(), filter, dialect);
       if (site.node.empty() && !planning.workspace.tables()[*position].shared) estimate.audience.clear();

@@ -59,7 +59,8 @@ class Cutter {
       for (const auto& column : plan_.fragments[i].columns) rows.columns.push_back({column.name, column.type});
       const idx_t index = planning_.new_index();
       *pieces_[i].place = planning_.workspace.scan(rows, i, index);
-      for (idx_t column = 0; column < pieces_[i].outputs.size(); ++column) moved[pieces_[i].outputs[column]] = {index, column};
+      for (idx_t column = 0; column < pieces_[i].outputs.size(); ++column)
+        moved[pieces_[i].outputs[column]] = {index, column};
     }
     rebind(*planning_.tree, moved);
     plan_.root = planning_.workspace.save(*planning_.tree);
@@ -136,7 +137,8 @@ class Cutter {
     Fragment fragment{.node = site.node, .dialect = std::string(site.dialect->name)};
     for (const auto& binding : piece.outputs) {
       const Term& term = select.columns.at(binding);
-      fragment.columns.push_back({"c" + std::to_string(fragment.columns.size() + 1), type_text(term.type), term.origin});
+      fragment.columns.push_back(
+          {"c" + std::to_string(fragment.columns.size() + 1), type_text(term.type), term.origin});
       fragment.distinct.push_back(planning_.estimator.facts(binding).distinct);
     }
     if (piece.outputs.empty()) {
@@ -150,7 +152,8 @@ class Cutter {
     std::set<size_t> read;
     for_each_operator(*op, [&](LogicalOperator& part) {
       const auto position = Workspace::scanned(part);
-      if (position && read.insert(*position).second) fragment.tables.push_back({tables[*position].name, tables[*position].version});
+      if (position && read.insert(*position).second)
+        fragment.tables.push_back({tables[*position].name, tables[*position].version});
     });
     fragment.whole_table = plain_scan(*op, false) && conditions == 1 && !fragment.sql.contains("(SELECT");
     if (site.dialect->part && plain_scan(*op, true)) {

@@ -47,7 +47,7 @@ class Estimator {
 
   const std::vector<Table>& tables_;
   column_binding_map_t<ColumnFacts> facts_;
-  std::map<idx_t, std::pair<LogicalOperator*, double>> ctes_;  // Those in scope, with their rows.
+  std::map<idx_t, std::pair<LogicalOperator*, double>> ctes_;         // Those in scope, with their rows.
   std::vector<std::pair<const vector<Expr>*, double>> correlations_;  // The enclosing delim joins' keys.
 };
 

@@ -53,7 +53,8 @@ void flatten_exists(Node& op) {
   vector<Expr> own = join_predicates(join);
   Node* body = &op->children[1];
   for (; (*body)->type == Op::LOGICAL_PROJECTION; body = &(*body)->children[0]) {
-    for (auto& predicate : own) substitute(predicate, (*body)->Cast<LogicalProjection>().table_index, (*body)->expressions);
+    for (auto& predicate : own)
+      substitute(predicate, (*body)->Cast<LogicalProjection>().table_index, (*body)->expressions);
   }
   Subquery subquery;
   if (!subquery.collect(*body) || subquery.inputs.empty()) return;
@@ -111,7 +112,8 @@ void unwrap_single_value(Node& op) {
   if (op->type != Op::LOGICAL_PROJECTION || op->expressions.size() != 1) return;
   auto& check = *op->children[0];
   if (op->expressions[0]->GetExpressionClass() != ExpressionClass::BOUND_CASE || !has_one_row(check) ||
-      check.type != Op::LOGICAL_AGGREGATE_AND_GROUP_BY || check.expressions.size() != 2 || !has_one_row(*check.children[0])) {
+      check.type != Op::LOGICAL_AGGREGATE_AND_GROUP_BY || check.expressions.size() != 2 ||
+      !has_one_row(*check.children[0])) {
     return;
   }
   const auto& choice = op->expressions[0]->Cast<BoundCaseExpression>();

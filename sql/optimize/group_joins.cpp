@@ -135,7 +135,8 @@ class Region {
       if (!equated(*expr)) continue;
       equals.add(*equated(*expr));
       for (const auto* side : {comparison.left.get(), comparison.right.get()}) {
-        if (std::ranges::none_of(columns, [&](const Expr& seen) { return seen->Equals(*side); })) columns.push_back(side->Copy());
+        if (std::ranges::none_of(columns, [&](const Expr& seen) { return seen->Equals(*side); }))
+          columns.push_back(side->Copy());
       }
     }
     const auto are_equal = [&](const Expression& left, const Expression& right) {
@@ -151,7 +152,8 @@ class Region {
       }
       for (const auto& known : with_literals) {
         const auto& comparison = known->Cast<BoundComparisonExpression>();
-        if (!comparison.left->Equals(**column) && are_equal(**column, *comparison.left)) add(**column, *comparison.right);
+        if (!comparison.left->Equals(**column) && are_equal(**column, *comparison.left))
+          add(**column, *comparison.right);
       }
     }
   }
@@ -199,7 +201,8 @@ class Region {
   }
 
   bool mount(Rider& rider, Part& part) {
-    if (!covers(part.tables, rider.tables) || (at_sites_ && (!part.reach || rider.site != part.reach->site))) return false;
+    if (!covers(part.tables, rider.tables) || (at_sites_ && (!part.reach || rider.site != part.reach->site)))
+      return false;
     rider.join->children[0] = std::move(part.plan);
     const bool fits = !at_sites_ || planning_.reach(*rider.join);
     part.plan = std::move(fits ? rider.join : rider.join->children[0]);

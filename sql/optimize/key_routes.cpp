@@ -25,7 +25,8 @@ size_t parts_of(const Key& key) { return static_cast<size_t>(std::ranges::count_
 
 /// `key` in terms of the inputs of `values`, which make the columns of table `index`.
 Key through(Key key, idx_t index, const vector<Expr>& values) {
-  for (auto& part : key) part = part && part->table_index == index ? underlying(*values[part->column_index]) : std::nullopt;
+  for (auto& part : key)
+    part = part && part->table_index == index ? underlying(*values[part->column_index]) : std::nullopt;
   return key;
 }
 
@@ -40,7 +41,8 @@ Key into_child(Key key, LogicalOperator& op, size_t child) {
     if (!equates) continue;
     for (const auto& condition : op.Cast<LogicalComparisonJoin>().conditions) {
       if (condition.comparison != ExpressionType::COMPARE_EQUAL) continue;
-      const auto& [here, there] = child == 0 ? std::tie(condition.left, condition.right) : std::tie(condition.right, condition.left);
+      const auto& [here, there] =
+          child == 0 ? std::tie(condition.left, condition.right) : std::tie(condition.right, condition.left);
       if (underlying(*there) == wanted && underlying(*here)) part = underlying(*here);
     }
   }
@@ -76,13 +78,15 @@ class RouteFinder {
     if (piece_at(op)) return;
     if (op.type == Op::LOGICAL_MATERIALIZED_CTE) ctes_[op.Cast<LogicalCTE>().table_index] = op.children[0].get();
     if (op.type == Op::LOGICAL_DELIM_JOIN) note_correlations(*op.children[1], op);
-    if (op.type == Op::LOGICAL_COMPARISON_JOIN || op.type == Op::LOGICAL_DELIM_JOIN) visit_join(op.Cast<LogicalComparisonJoin>());
+    if (op.type == Op::LOGICAL_COMPARISON_JOIN || op.type == Op::LOGICAL_DELIM_JOIN)
+      visit_join(op.Cast<LogicalComparisonJoin>());
     for (auto& child : op.children) visit(*child);
   }
 
   void note_correlations(LogicalOperator& op, LogicalOperator& owner) {
     if (op.type == Op::LOGICAL_DELIM_GET) correlations_[&op] = &owner.Cast<LogicalComparisonJoin>();
-    for (size_t i = 0; i < (op.type == Op::LOGICAL_DELIM_JOIN ? 1 : op.children.size()); ++i) note_correlations(*op.children[i], owner);
+    for (size_t i = 0; i < (op.type == Op::LOGICAL_DELIM_JOIN ? 1 : op.children.size()); ++i)
+      note_correlations(*op.children[i], owner);
   }
 
   void visit_join(LogicalComparisonJoin& join) {
@@ -122,7 +126,8 @@ class RouteFinder {
     if (const auto piece = piece_at(op)) return found.push_back({*piece, key});
     switch (op.type) {
       case Op::LOGICAL_PROJECTION:
-        return find_origins(*op.children[0], through(key, op.Cast<LogicalProjection>().table_index, op.expressions), found);
+        return find_origins(*op.children[0], through(key, op.Cast<LogicalProjection>().table_index, op.expressions),
+                            found);
       case Op::LOGICAL_AGGREGATE_AND_GROUP_BY: {
         const auto& aggregate = op.Cast<LogicalAggregate>();
         return find_origins(*op.children[0], through(key, aggregate.group_index, aggregate.groups), found);
@@ -130,11 +135,13 @@ class RouteFinder {
       case Op::LOGICAL_DELIM_GET: {
         auto& owner = *correlations_.at(&op);
         return find_origins(*owner.children[0],
-                            through(key, op.Cast<LogicalDelimGet>().table_index, owner.duplicate_eliminated_columns), found);
+                            through(key, op.Cast<LogicalDelimGet>().table_index, owner.duplicate_eliminated_columns),
+                            found);
       }
       case Op::LOGICAL_CTE_REF:
         if (const auto cte = ctes_.find(op.Cast<LogicalCTERef>().cte_index); cte != ctes_.end()) {
-          find_origins(*cte->second, through(key, op.Cast<LogicalCTERef>().table_index, column_refs(*cte->second)), found);
+          find_origins(*cte->second, through(key, op.Cast<LogicalCTERef>().table_index, column_refs(*cte->second)),
+                       found);
         }
         return;
       case Op::LOGICAL_FILTER:
@@ -158,13 +165,17 @@ class RouteFinder {
     if (parts_of(key) == 0) return;
     if (!piece) piece = piece_at(op);
     if (Workspace::scanned(op)) return found.push_back({*piece, &op.Cast<LogicalGet>(), key});
-    const auto descend = [&](size_t child, const Key& below) { find_targets(*op.children[child], below, piece, found); };
+    const auto descend = [&](size_t child, const Key& below) {
+      find_targets(*op.children[child], below, piece, found);
+    };
     switch (op.type) {
-      case Op::LOGICAL_PROJECTION: return descend(0, through(key, op.Cast<LogicalProjection>().table_index, op.expressions));
+      case Op::LOGICAL_PROJECTION:
+        return descend(0, through(key, op.Cast<LogicalProjection>().table_index, op.expressions));
       case Op::LOGICAL_AGGREGATE_AND_GROUP_BY: {
         const auto& aggregate = op.Cast<LogicalAggregate>();
         const auto is_whole = [&](const GroupingSet& set) { return set.size() == aggregate.groups.size(); };
-        if (std::ranges::all_of(aggregate.grouping_sets, is_whole)) descend(0, through(key, aggregate.group_index, aggregate.groups));
+        if (std::ranges::all_of(aggregate.grouping_sets, is_whole))
+          descend(0, through(key, aggregate.group_index, aggregate.groups));
         return;
       }
       case Op::LOGICAL_DISTINCT:
@@ -187,7 +198,8 @@ class RouteFinder {
         // A side that the join may fill with NULLs is left alone.
         const JoinType type = is_join(op) ? op.Cast<LogicalJoin>().join_type : JoinType::INNER;
         if (type != JoinType::RIGHT && type != JoinType::OUTER) descend(0, into_child(key, op, 0));
-        if (type == JoinType::INNER || type == JoinType::SEMI || type == JoinType::RIGHT) descend(1, into_child(key, op, 1));
+        if (type == JoinType::INNER || type == JoinType::SEMI || type == JoinType::RIGHT)
+          descend(1, into_child(key, op, 1));
         return;
       }
       default: return;
@@ -201,7 +213,8 @@ class RouteFinder {
     const auto& outputs = pieces_[origin.piece].outputs;
     const auto& scan = pieces_[target.piece].scans.at(target.get->table_index);
     const double origin_rows = planning_.estimator.rows(**pieces_[origin.piece].place);
-    const KeyRoute blank{.from = origin.piece, .to = target.piece, .gap = scan.gap, .table_rows = Estimator::rows(table)};
+    const KeyRoute blank{
+        .from = origin.piece, .to = target.piece, .gap = scan.gap, .table_rows = Estimator::rows(table)};
 
     KeyRoute composite = blank;
     std::set<size_t> composite_positions;
@@ -217,7 +230,8 @@ class RouteFinder {
       const ColumnFacts to = planning_.estimator.facts(*target.key[i]);
       KeyRoute single = blank;
       single.from_columns = {output};
-      single.columns = {{table.columns[position].name, type_text(term.type), term.narrowing == Narrowing::none ? term.sql : term.bare}};
+      single.columns = {{table.columns[position].name, type_text(term.type),
+                         term.narrowing == Narrowing::none ? term.sql : term.bare}};
       single.keeps_nulls = matches_null[i] && term.nullable;
       single.keys = std::min(from.domain(), origin_rows);
       single.domain = to.distinct > 0 ? std::max(from.domain(), to.distinct) : std::min(from.domain(), to.domain());

@@ -22,11 +22,13 @@ struct Wanted {
 
 /// Limits each input of `op` that a site runs.
 void limit_inputs(Planning& planning, Node& op, Wanted wanted) {
-  const bool has_volatile_key = std::ranges::any_of(wanted.orders, [](const auto& order) { return order.expression->IsVolatile(); });
+  const bool has_volatile_key =
+      std::ranges::any_of(wanted.orders, [](const auto& order) { return order.expression->IsVolatile(); });
   if (has_volatile_key || is_ordered(*op)) return;
   if (planning.reach(*op)) {
     Node limit = wanted.orders.empty()
-                     ? Node(make_uniq<LogicalLimit>(BoundLimitNode::ConstantValue(static_cast<int64_t>(wanted.rows)), BoundLimitNode()))
+                     ? Node(make_uniq<LogicalLimit>(BoundLimitNode::ConstantValue(static_cast<int64_t>(wanted.rows)),
+                                                    BoundLimitNode()))
                      : Node(make_uniq<LogicalTopN>(std::move(wanted.orders), wanted.rows, 0));
     op = over(std::move(limit), std::move(op));
     if (!planning.reach(*op)) op = std::move(op->children[0]);
@@ -38,7 +40,8 @@ void limit_inputs(Planning& planning, Node& op, Wanted wanted) {
     }
   } else if (op->type == Op::LOGICAL_COMPARISON_JOIN && op->Cast<LogicalJoin>().join_type == JoinType::LEFT) {
     const TableSet left = tables_returned(*op->children[0]);
-    if (std::ranges::all_of(wanted.orders, [&](const auto& order) { return covers(left, tables_read(*order.expression)); })) {
+    if (std::ranges::all_of(wanted.orders,
+                            [&](const auto& order) { return covers(left, tables_read(*order.expression)); })) {
       limit_inputs(planning, op->children[0], std::move(wanted));
     }
   }

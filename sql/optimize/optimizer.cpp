@@ -82,7 +82,8 @@ void apply_experience(Plan& plan, const Experience& experience) {
 std::vector<SourceUse> sources_of(const std::vector<Table>& tables) {
   std::vector<SourceUse> sources;
   for (const auto& table : tables) {
-    auto use = std::ranges::find_if(sources, [&](const SourceUse& known) { return known.node == table.node && known.source == table.name.source; });
+    auto use = std::ranges::find_if(
+        sources, [&](const SourceUse& known) { return known.node == table.node && known.source == table.name.source; });
     if (use == sources.end()) use = sources.insert(use, {table.node, table.name.source});
     use->tables.push_back({table.name, table.version});
   }

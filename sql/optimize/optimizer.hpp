@@ -18,7 +18,7 @@ struct Experience {
     double rows = 0;
     double catalog_rows = 0;  ///< What the catalog said then. Once it says something else, it knows better.
   };
-  std::map<std::string, Count> tables;     ///< By `TableName::text()`.
+  std::map<std::string, Count> tables;      ///< By `TableName::text()`.
   std::map<std::string, double> fragments;  ///< By `Fragment::signature`, as if no keys had restricted them.
 };
 

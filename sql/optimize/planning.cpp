@@ -40,13 +40,15 @@ bool Planning::can_write(const Site& site, const Terms& columns, const Expressio
 
 Expr Planning::call_aggregate(const std::string& name, vector<Expr> arguments, Expr filter, bool distinct) const {
   auto& context = workspace.context();
-  auto& entry = Catalog::GetSystemCatalog(context).GetEntry<AggregateFunctionCatalogEntry>(context, DEFAULT_SCHEMA, name);
+  auto& entry =
+      Catalog::GetSystemCatalog(context).GetEntry<AggregateFunctionCatalogEntry>(context, DEFAULT_SCHEMA, name);
   FunctionBinder functions(context);
   ErrorData error;
   const auto best = functions.BindFunction(name, entry.functions, arguments, error);
   if (!best.IsValid()) error.Throw();
   return functions.BindAggregateFunction(entry.functions.GetFunctionByOffset(best.GetIndex()), std::move(arguments),
-                                         std::move(filter), distinct ? AggregateType::DISTINCT : AggregateType::NON_DISTINCT);
+                                         std::move(filter),
+                                         distinct ? AggregateType::DISTINCT : AggregateType::NON_DISTINCT);
 }
 
 Expr Planning::call_scalar(const std::string& name, vector<Expr> arguments) const {

@@ -25,7 +25,10 @@ struct Reach {
 class Planning {
  public:
   Planning(const Workspace& workspace, Node tree)
-      : workspace(workspace), tree(std::move(tree)), estimator(workspace.tables()), binder(workspace.binder_after(*this->tree)) {}
+      : workspace(workspace),
+        tree(std::move(tree)),
+        estimator(workspace.tables()),
+        binder(workspace.binder_after(*this->tree)) {}
 
   /// The site of all the tables in `op`, if they have one.
   std::optional<Site> site_of(LogicalOperator& op) const;
@@ -34,7 +37,8 @@ class Planning {
   static bool can_write(const Site& site, const Terms& columns, const Expression& expr);
 
   idx_t new_index() const { return binder->GenerateTableIndex(); }
-  Expr call_aggregate(const std::string& name, vector<Expr> arguments, Expr filter = nullptr, bool distinct = false) const;
+  Expr call_aggregate(const std::string& name, vector<Expr> arguments, Expr filter = nullptr,
+                      bool distinct = false) const;
   Expr call_scalar(const std::string& name, vector<Expr> arguments) const;
   Expr cast(Expr value, const LogicalType& type) const;
   /// Puts a projection of `values` over `op`, and makes the rest of the plan read them in the place of `replaced`.

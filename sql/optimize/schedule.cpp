@@ -33,7 +33,8 @@ class Scheduler {
   Scheduler(const Schedule& schedule, std::vector<Observation> observed)
       : schedule_(schedule), observed_(std::move(observed)), incoming_(schedule.estimates.size()) {
     observed_.resize(incoming_.size());
-    for (size_t route = 0; route < schedule.routes.size(); ++route) incoming_[schedule.routes[route].to].push_back(route);
+    for (size_t route = 0; route < schedule.routes.size(); ++route)
+      incoming_[schedule.routes[route].to].push_back(route);
   }
 
   std::vector<Step> choose() const {
@@ -65,7 +66,8 @@ class Scheduler {
       as_started.cost = std::max(as_started.cost, as_started.step.rows * schedule_.estimates[i].row_cost);
       as_started.gives_keys = state == State::running;
       const Outcome again = best_keys(i, finished);
-      const bool pays = again.step.keys != as_started.step.keys && again.step.share < restart_cost_share * as_started.step.share &&
+      const bool pays = again.step.keys != as_started.step.keys &&
+                        again.step.share < restart_cost_share * as_started.step.share &&
                         again.cost + restart_cost < restart_cost_share * as_started.cost;
       outcomes[i] = pays ? again : as_started;
     }
@@ -79,7 +81,8 @@ class Scheduler {
   /// Rows that keys have chosen tell of those keys, so they may go only where the keys may.
   std::string audience_of(size_t fragment) const {
     std::string audience = schedule_.estimates[fragment].audience;
-    for (const auto& use : schedule_.steps[fragment].keys) restrict(audience, audience_of(schedule_.routes[use.route].from));
+    for (const auto& use : schedule_.steps[fragment].keys)
+      restrict(audience, audience_of(schedule_.routes[use.route].from));
     return audience;
   }
 
@@ -131,8 +134,10 @@ class Scheduler {
     // A second list for one column, or of the same keys, would be counted as if it removed rows of its own.
     return std::ranges::none_of(uses, [&](const KeyUse& use) {
       const KeyRoute& used = schedule_.routes[use.route];
-      return std::ranges::find_first_of(used.columns, route.columns, {}, &KeyColumn::sql, &KeyColumn::sql) != used.columns.end() ||
-             (used.from == route.from && std::ranges::find_first_of(used.from_columns, route.from_columns) != used.from_columns.end());
+      return std::ranges::find_first_of(used.columns, route.columns, {}, &KeyColumn::sql, &KeyColumn::sql) !=
+                 used.columns.end() ||
+             (used.from == route.from &&
+              std::ranges::find_first_of(used.from_columns, route.from_columns) != used.from_columns.end());
     });
   }
 
@@ -144,9 +149,12 @@ class Scheduler {
         if (!may_add(route, best.step.keys, outcomes)) continue;
         auto uses = best.step.keys;
         uses.push_back({route});
-        if (Outcome tried = price(fragment, std::move(uses), outcomes); tried.cost < better.cost) better = std::move(tried);
+        if (Outcome tried = price(fragment, std::move(uses), outcomes); tried.cost < better.cost)
+          better = std::move(tried);
       }
-      if (better.cost >= max_cost_share * best.cost && !(better.cost < best.cost && better.step.share < best.step.share / 3)) return best;
+      if (better.cost >= max_cost_share * best.cost &&
+          !(better.cost < best.cost && better.step.share < best.step.share / 3))
+        return best;
       best = std::move(better);
     }
   }
@@ -157,7 +165,8 @@ class Scheduler {
       if (observed_[i].state == State::waiting) order.push_back(i);
     }
     for (auto next = order.begin(); next != order.end() && !schedule_.routes.empty(); ++next) {
-      std::iter_swap(next, std::ranges::min_element(next, order.end(), {}, [&](size_t i) { return best_keys(i, outcomes).cost; }));
+      std::iter_swap(
+          next, std::ranges::min_element(next, order.end(), {}, [&](size_t i) { return best_keys(i, outcomes).cost; }));
       outcomes[*next] = best_keys(*next, outcomes);
     }
     return order;

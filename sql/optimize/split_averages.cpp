@@ -20,8 +20,8 @@ void split(Planning& planning, Node& op) {
     const Expr average = std::move(op->expressions[i]);
     const auto& call = average->Cast<BoundAggregateExpression>();
     const auto part = [&](const std::string& name) {
-      return planning.call_aggregate(name, list_of(call.children[0]->Copy()), call.filter ? call.filter->Copy() : nullptr,
-                                     call.IsDistinct());
+      return planning.call_aggregate(name, list_of(call.children[0]->Copy()),
+                                     call.filter ? call.filter->Copy() : nullptr, call.IsDistinct());
     };
     op->expressions[i] = part("sum");
     op->expressions.push_back(part("count"));

@@ -46,7 +46,9 @@ std::string comparison_name(ExpressionType type) {
 }
 
 bool fits(const Rule& rule, const Call& call) {
-  const auto has_kind = [](Kinds kinds, const Call::Argument& argument) { return (kinds & kind_of(argument.type)) != 0; };
+  const auto has_kind = [](Kinds kinds, const Call::Argument& argument) {
+    return (kinds & kind_of(argument.type)) != 0;
+  };
   return std::ranges::equal(rule.arguments, call.arguments, has_kind) && (!rule.guard || rule.guard(call));
 }
 
@@ -125,7 +127,11 @@ std::vector<Term> ExpressionWriter::write_all(const vector<Expr>& expressions) c
 Term ExpressionWriter::constant(const Value& value) const {
   auto literal = dialect_.literal(value);
   if (!literal || literal->contains('\0')) throw Refusal{"the source cannot hold the value " + value.ToSQLString()};
-  Term term{.sql = std::move(*literal), .type = value.type(), .nullable = value.IsNull(), .varies = false, .constant = &value};
+  Term term{.sql = std::move(*literal),
+            .type = value.type(),
+            .nullable = value.IsNull(),
+            .varies = false,
+            .constant = &value};
   if (!value.IsNull() && (kind_of(value.type()) & kind::floating)) {
     const double digits = std::abs(std::log10(std::abs(value.GetValue<double>())));
     term.magnitude = std::isfinite(digits) ? static_cast<int>(std::ceil(digits)) : 0;
@@ -193,12 +199,14 @@ Term ExpressionWriter::apply(std::string_view name, const std::vector<Term>& arg
 Term ExpressionWriter::apply(const std::vector<Rule>& rules, std::string_view name, const std::vector<Term>& arguments,
                              const LogicalType& result, const Extras& extras) const {
   Call call{.result = result};
-  for (const auto& argument : arguments) call.arguments.push_back({argument.type, argument.constant, argument.magnitude});
+  for (const auto& argument : arguments)
+    call.arguments.push_back({argument.type, argument.constant, argument.magnitude});
   std::optional<std::string> pattern;
   const bool is_allowed = std::ranges::any_of(rules, [&](const Rule& rule) {
     if (rule.name != name || rule.superset != extras.superset || !fits(rule, call)) return false;
     pattern = rule.pattern_of ? rule.pattern_of(call) : rule.pattern;
-    return pattern && (!extras.distinct || pattern->contains("{distinct}")) && (extras.over.empty() || pattern->contains("{over}"));
+    return pattern && (!extras.distinct || pattern->contains("{distinct}")) &&
+           (extras.over.empty() || pattern->contains("{over}"));
   });
   if (!is_allowed) throw Refusal{signature(name, call) + " is not known to be exact at the source"};
 
@@ -243,7 +251,8 @@ std::string ExpressionWriter::sort_keys(const vector<BoundOrderByNode>& orders) 
     const bool nulls_first = order.null_order == OrderByNullType::NULLS_FIRST;
     std::string key = apply("order", {value}, value.type).sql + (order.type == OrderType::DESCENDING ? " DESC" : "");
     if (value.nullable && dialect_.nulls_order) key += nulls_first ? " NULLS FIRST" : " NULLS LAST";
-    if (value.nullable && !dialect_.nulls_order) keys.push_back("(" + value.sql + " IS NULL)" + (nulls_first ? " DESC" : ""));
+    if (value.nullable && !dialect_.nulls_order)
+      keys.push_back("(" + value.sql + " IS NULL)" + (nulls_first ? " DESC" : ""));
     keys.push_back(key);
   }
   return joined(keys, ", ");
@@ -309,13 +318,15 @@ Term ExpressionWriter::window(const BoundWindowExpression& window) const {
   }
   if (!partitions.empty()) clauses.push_back("PARTITION BY " + joined(partitions, ", "));
   if (const auto keys = sort_keys(window.orders); !keys.empty()) clauses.push_back("ORDER BY " + keys);
-  const bool is_default = window.start == WindowBoundary::UNBOUNDED_PRECEDING && window.end == WindowBoundary::CURRENT_ROW_RANGE;
+  const bool is_default =
+      window.start == WindowBoundary::UNBOUNDED_PRECEDING && window.end == WindowBoundary::CURRENT_ROW_RANGE;
   if (!is_default) {
     // Engines differ on a frame that ends before it starts.
     if (window.start == WindowBoundary::EXPR_FOLLOWING_ROWS || window.end == WindowBoundary::EXPR_PRECEDING_ROWS) {
       throw Refusal{"only DuckDB computes a window frame that leaves out its own row"};
     }
-    const bool by_range = window.start == WindowBoundary::CURRENT_ROW_RANGE || window.end == WindowBoundary::CURRENT_ROW_RANGE;
+    const bool by_range =
+        window.start == WindowBoundary::CURRENT_ROW_RANGE || window.end == WindowBoundary::CURRENT_ROW_RANGE;
     clauses.push_back((by_range ? "RANGE BETWEEN " : "ROWS BETWEEN ") + frame_edge(window.start, window.start_expr) +
                       " AND " + frame_edge(window.end, window.end_expr));
   }
@@ -334,7 +345,8 @@ std::optional<std::string> ExpressionWriter::on_bare_columns(const Expression& e
   const auto type = expr.GetExpressionType();
   std::vector<Term> operands;
   if (expr.GetExpressionClass() == ExpressionClass::BOUND_COMPARISON) {
-    operands = {write(*expr.Cast<BoundComparisonExpression>().left), write(*expr.Cast<BoundComparisonExpression>().right)};
+    operands = {write(*expr.Cast<BoundComparisonExpression>().left),
+                write(*expr.Cast<BoundComparisonExpression>().right)};
   } else if (type == ExpressionType::COMPARE_BETWEEN) {
     const auto& between = expr.Cast<BoundBetweenExpression>();
     operands = {write(*between.input), write(*between.lower), write(*between.upper)};
@@ -353,7 +365,7 @@ std::optional<std::string> ExpressionWriter::on_bare_columns(const Expression& e
     if (operands[side].narrowing < (is_equality ? Narrowing::equality : Narrowing::order)) continue;
     auto sql = texts(operands);
     sql[side] = operands[side].bare;
-    conditions.push_back(is_binary ? sql[0] + " " + comparison_name(type) + " " + sql[1]
+    conditions.push_back(is_binary     ? sql[0] + " " + comparison_name(type) + " " + sql[1]
                          : is_equality ? sql[0] + " IN (" + joined({sql.begin() + 1, sql.end()}, ", ") + ")"
                                        : sql[0] + " BETWEEN " + sql[1] + " AND " + sql[2]);
   }
@@ -369,7 +381,8 @@ std::optional<std::string> ExpressionWriter::narrowing(const Expression& expr) c
   try {
     if (expr.GetExpressionClass() == ExpressionClass::BOUND_FUNCTION) {
       const auto& call = expr.Cast<BoundFunctionExpression>();
-      return apply(dialect_.scalars, call.function.name, write_all(call.children), expr.return_type, {.superset = true}).sql;
+      return apply(dialect_.scalars, call.function.name, write_all(call.children), expr.return_type, {.superset = true})
+          .sql;
     }
     if (expr.GetExpressionClass() == ExpressionClass::BOUND_COMPARISON) {
       const auto& comparison = expr.Cast<BoundComparisonExpression>();

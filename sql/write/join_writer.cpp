@@ -142,10 +142,12 @@ Select PlanWriter::test_membership(LogicalComparisonJoin& op, Select left, Selec
   for (const auto& condition : op.conditions) {
     const Term outer = writer.write(*condition.left);
     const Term inner = writer.write(*condition.right);
-    const bool equates = condition.comparison == ExpressionType::COMPARE_EQUAL ||
-                         (condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM && !(outer.nullable && inner.nullable));
-    is_plain_in = is_plain_in && equates &&
-                  writer.apply("=", {outer, inner}, LogicalType::BOOLEAN).sql == "(" + outer.sql + " = " + inner.sql + ")";
+    const bool equates =
+        condition.comparison == ExpressionType::COMPARE_EQUAL ||
+        (condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM && !(outer.nullable && inner.nullable));
+    is_plain_in =
+        is_plain_in && equates &&
+        writer.apply("=", {outer, inner}, LogicalType::BOOLEAN).sql == "(" + outer.sql + " = " + inner.sql + ")";
     has_nulls = has_nulls || outer.nullable || inner.nullable;
     wanted.push_back(outer.sql);
     offered.push_back(inner);

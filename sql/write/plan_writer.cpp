@@ -45,9 +45,8 @@ std::optional<idx_t> limit_value(const BoundLimitNode& node) {
 Select PlanWriter::write(LogicalOperator& op) {
   try {
     Select select = dispatch(op);
-    const bool is_long = std::ranges::any_of(select.columns, [](const auto& column) {
-      return column.second.sql.size() > max_repeated_bytes;
-    });
+    const bool is_long = std::ranges::any_of(
+        select.columns, [](const auto& column) { return column.second.sql.size() > max_repeated_bytes; });
     return is_long ? wrap(std::move(select)) : select;
   } catch (Refusal& refusal) {
     if (!refusal.op) refusal.op = &op;
@@ -170,9 +169,9 @@ Select PlanWriter::aggregate(LogicalAggregate& op) {
     return "(" + joined(picked, ", ") + ")";
   };
   for (idx_t i = 0; i < op.grouping_functions.size(); ++i) {
-    columns[{op.groupings_index, i}] = {
-        .sql = "CAST(GROUPING" + listed(op.grouping_functions[i]) + " AS " + *dialect_.type_name(LogicalType::BIGINT) + ")",
-        .type = LogicalType::BIGINT};
+    columns[{op.groupings_index, i}] = {.sql = "CAST(GROUPING" + listed(op.grouping_functions[i]) + " AS " +
+                                               *dialect_.type_name(LogicalType::BIGINT) + ")",
+                                        .type = LogicalType::BIGINT};
   }
   std::vector<std::string> sets;
   for (const auto& set : op.grouping_sets) sets.push_back(listed(set));
@@ -187,7 +186,8 @@ Select PlanWriter::window(LogicalWindow& op) {
   refuse_if_ordered(*op.children[0]);
   Select select = at_most(Stage::where, write(*op.children[0]));
   for (idx_t i = 0; i < op.expressions.size(); ++i) {
-    const Term term = ExpressionWriter(dialect_, select.columns).window(op.expressions[i]->Cast<BoundWindowExpression>());
+    const Term term =
+        ExpressionWriter(dialect_, select.columns).window(op.expressions[i]->Cast<BoundWindowExpression>());
     select.columns[{op.window_index, i}] = term;
   }
   select.stage = Stage::window;
@@ -250,7 +250,9 @@ Select PlanWriter::set_operation(LogicalSetOperation& op) {
     }
     sides.push_back(render(std::move(side), terms));
   }
-  const std::string word = op.type == Op::LOGICAL_UNION ? " UNION " : op.type == Op::LOGICAL_EXCEPT ? " EXCEPT " : " INTERSECT ";
+  const std::string word = op.type == Op::LOGICAL_UNION    ? " UNION "
+                           : op.type == Op::LOGICAL_EXCEPT ? " EXCEPT "
+                                                           : " INTERSECT ";
   return read("(" + joined(sides, word + (op.setop_all ? "ALL " : "")) + ")", columns, op.GetColumnBindings());
 }
 

@@ -69,7 +69,8 @@ Select PlanWriter::read(const std::string& from, const std::vector<Term>& column
 Select PlanWriter::wrap(Select select) {
   vector<ColumnBinding> bindings;
   for (const auto& [binding, term] : select.columns) bindings.push_back(binding);
-  std::ranges::sort(bindings, {}, [](const ColumnBinding& key) { return std::pair(key.table_index, key.column_index); });
+  std::ranges::sort(bindings, {},
+                    [](const ColumnBinding& key) { return std::pair(key.table_index, key.column_index); });
   const auto terms = terms_of(select, bindings);
   return read("(" + render(std::move(select), with_bare_columns(terms)) + ")", terms, bindings);
 }
