@@ -48,7 +48,7 @@ struct Settings {
 };
 
 /// Makes `settings.folder` a new node with fresh keys. Throws if it is one already.
-void create_node(Settings settings);
+void create_node(const Settings& settings);
 
 /// The settings of the node in `folder`. Throws sql::Error, naming the setting, if they are wrong.
 Settings read_settings(const std::filesystem::path& folder);

@@ -197,7 +197,7 @@ SettingsLock::SettingsLock(const fs::path& folder) {
 
 SettingsLock::~SettingsLock() { ::close(descriptor_); }
 
-void create_node(Settings settings) {
+void create_node(const Settings& settings) {
   const fs::path& folder = settings.folder;
   if (fs::exists(folder / settings_name)) throw Error(folder.string() + " is already a node");
   fs::create_directories(folder);

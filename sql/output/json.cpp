@@ -68,10 +68,10 @@ Appender struct_appender(Caster& caster, Vector& values, size_t count) {
 
 /// An object whose one key names the member that is set.
 Appender union_appender(Caster& caster, Vector& values, size_t count) {
-  std::vector<Appender> members;
-  for (size_t i = 0; i < duckdb::UnionType::GetMemberCount(values.GetType()); ++i) {
-    members.push_back(object({duckdb::UnionType::GetMemberName(values.GetType(), i)},
-                             {make_appender(caster, duckdb::UnionVector::GetMember(values, i), count)}));
+  std::vector<Appender> members(duckdb::UnionType::GetMemberCount(values.GetType()));
+  for (size_t i = 0; i < members.size(); ++i) {
+    members[i] = object({duckdb::UnionType::GetMemberName(values.GetType(), i)},
+                        {make_appender(caster, duckdb::UnionVector::GetMember(values, i), count)});
   }
   const auto* tags = FlatVector::GetData<duckdb::union_tag_t>(duckdb::UnionVector::GetTags(values));
   return [members, tags](std::string& out, size_t row) { members.at(tags[row])(out, row); };
