@@ -17,9 +17,7 @@ struct SourceAccess {
   bool text_port = false;
 
   bool admits(const Principal& principal) const {
-    using enum Principal::Kind;
-    return principal.kind == administrator || (principal.kind == peer && peers) ||
-           (principal.kind == Principal::Kind::text_port && text_port);
+    return principal.kind != Principal::Kind::user && Exports{peers, text_port}.admit(principal.kind);
   }
 };
 
@@ -102,6 +100,7 @@ constexpr auto link_watching = [] {
       // state   message           action                  new state
       {start,    on_begin,         &Registry::watch_links, watching},
       {watching, from_child(tell), &Registry::note_link,   watching},
+      {watching, from_child(eos),  no_action,              finish},
   });
   // clang-format on
 }();
