@@ -67,6 +67,8 @@ class Dialog {
   /// Runs long or blocking work on a pooled thread. What it throws comes back as `from_self(sorry)`. The agent and
   /// the dialog's data live until it returns, even if the dialog ends first.
   Job work(std::move_only_function<void(Worker&)> task);
+  /// A way for any thread or dialog to `post` to this one later. Its stop token never fires.
+  Worker self() const;
   /// Sends this dialog a message after a delay, unless it has ended. It takes a `from_self` row.
   void after(Clock::duration delay, Performative performative, const Content& content = {});
   /// Replaces the new state's timeout until the next row is taken. Zero means none.
@@ -91,7 +93,6 @@ class Dialog {
   std::size_t backlog_bytes() const;
 
  private:
-  friend class Facilitator;
   Child open(const Protocol& protocol, DialogData data, bool as_child);
 
   DialogManager& manager_;

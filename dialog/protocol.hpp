@@ -16,6 +16,9 @@ class Message;
 /// The data of a dialog that needs none.
 struct NoData {};
 
+/// The agent of a table whose actions are all static or free functions. Any agent can issue such a table.
+struct NoAgent {};
+
 /// A dialog's data, with its type erased.
 using DialogData = std::unique_ptr<void, void (*)(void*)>;
 

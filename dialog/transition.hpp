@@ -67,6 +67,8 @@ inline constexpr Performative anything{"*"};
 inline constexpr Trigger on_begin = from_self(Performative("begin"));
 /// The state's time has run out.
 inline constexpr Trigger timeout = from_self(Performative("timeout"));
+/// A child that had answered has ended with no further message. A table need not have a row for this.
+inline constexpr Trigger child_ended = from_child(Performative("ended"));
 
 /// The states that a row may lead to. The first holds unless the action calls `Dialog::go`.
 class Successors {
@@ -105,7 +107,7 @@ constexpr const Transition* find_row(std::span<const Transition> rows, const Sta
     const bool same_verb = row.trigger.performative == verb;
     if (same_verb && same_state) return &row;
     if (!same_verb && (row.trigger.performative != anything || verb == cancel || verb == sorry || verb == error ||
-                       trigger == timeout || trigger == on_begin)) {
+                       trigger == timeout || trigger == on_begin || trigger == child_ended)) {
       continue;
     }
     const int rank = same_verb ? 3 : same_state ? 2 : 1;

@@ -27,6 +27,8 @@ struct TraceEvent {
   std::string content;
   std::size_t content_bytes = 0;
 
+  /// The conversation in six hexadecimal digits, or empty.
+  std::string dialog_label() const;
   /// Describes a message that passes now.
   static TraceEvent of(const Message& message);
 };

@@ -49,6 +49,8 @@ class Content {
   std::string_view bytes() const { return text_.empty() ? bytes_ : text_; }
   std::string_view language() const { return language_; }
   std::string_view parameters() const { return parameters_; }
+  /// The sender of the message that it was made from, or empty.
+  std::string_view sender() const;
   /// Something that keeps `bytes()` valid, or null if they must be copied.
   std::shared_ptr<const void> share() const;
 

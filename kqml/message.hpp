@@ -69,13 +69,13 @@ class Message {
 
  private:
   friend class Content;
-  struct Storage;
+  Message(const Heading& heading, const Content& content, AgentId sender);
 
   const Envelope* envelope_;
   const char* content_;
   const char* parameters_;
   Lender* lender_ = nullptr;
-  std::shared_ptr<const Storage> storage_;
+  std::shared_ptr<const void> storage_;
 };
 
 }  // namespace aques

@@ -4,6 +4,8 @@ doctest_dep = declare_dependency(link_with: doctest_main, include_directories: r
 # Tests are not timed, and compile several times as fast without optimization.
 test_options = ['optimization=0']
 
+subdir('runtime')
+
 if with_sql
   subdir('support')
   subdir('cli')

@@ -1,0 +1,6 @@
+runtime_sources += files(
+  'dialog.cpp',
+  'manager.cpp',
+  'notice.cpp',
+  'protocol.cpp',
+)

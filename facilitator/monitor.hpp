@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "dialog/dialog.hpp"
+#include "dialog/topic.hpp"
+#include "facilitator/dictionary.hpp"
+#include "facilitator/trace.hpp"
+
+namespace aques {
+
+class Router;
+class Segment;
+
+/// `ask(facilitator_name, trace_protocol, subscribe)` brings a `ready`, then a `tell` with a TraceEvent per message.
+inline constexpr std::string_view trace_protocol = "trace";
+
+/// The part of the facilitator that tells what goes on: status, links and traces. It runs on the router's thread.
+class Monitor {
+ public:
+  using Observer = std::function<void(const TraceEvent&)>;
+
+  Monitor(const Dictionary& dictionary, Router& router, const Segment& segment);
+  static std::span<const Protocol> protocols();
+
+  /// Records a link's state, and tells subscribers if it came up or went down.
+  void set_link(const LinkStatus& link);
+  void remove_link(const std::string& node);
+  const std::map<std::string, LinkStatus>& links() const { return links_; }
+
+  void add_observer(const Observer* observer);
+  void remove_observer(const Observer* observer);
+  void observe(const Message& message);
+
+ private:
+  struct Tracer;
+  void report_status(Dialog& dialog, const Message& message);
+  void watch_links(Dialog& dialog, const Message& message, Subscription& subscription);
+  void start_trace(Dialog& dialog, const Message& message, Tracer& tracer);
+  void update_tracing();
+
+  const Dictionary& dictionary_;
+  Router& router_;
+  const Segment& segment_;
+  std::map<std::string, LinkStatus> links_;
+  Topic link_changes_;
+  Topic trace_;
+  std::vector<const Observer*> observers_;
+  /// The traces' own conversations, which are not traced.
+  std::vector<ConversationId> tracers_;
+};
+
+}  // namespace aques

@@ -1,0 +1,7 @@
+runtime_sources += files(
+  'binary.cpp',
+  'expression.cpp',
+  'json.cpp',
+  'message.cpp',
+  'text.cpp',
+)

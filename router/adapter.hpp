@@ -1,0 +1,69 @@
+#pragma once
+
+#include <latch>
+
+#include "dialog/manager.hpp"
+#include "router/plug_in.hpp"
+#include "router/scheduler.hpp"
+#include "shm/endpoint.hpp"
+
+namespace aques {
+
+/// How long a stopping agent tries to send what waits for a full receiver.
+inline constexpr std::chrono::seconds farewell_time{1};
+
+/// The paper's agent adapter: the loop between one agent's message buffer element and its dialog manager. Either a
+/// thread of its own calls `run`, or the router calls `poll`.
+class Adapter final : private Host {
+ public:
+  Adapter(std::string name, AgentId id, std::shared_ptr<Segment> segment, Placement placement, Scheduler& scheduler);
+
+  /// Runs the agent until it has stopped.
+  void run();
+  /// Does what is due, with at most `limit` messages, and never waits. Returns whether anything was.
+  bool poll(std::size_t limit = ring_capacity);
+  /// Whether `poll` has more to do at once.
+  bool ready() const;
+  /// Whether messages wait for room.
+  bool has_output() const { return endpoint_.has_output(); }
+  /// When `poll` is due even if nothing comes.
+  Clock::time_point deadline() const;
+  /// For the thread that runs the agent: sends outside any dialog.
+  void send(const Heading& heading, const Content& content) override;
+
+  // Any thread may call these.
+  const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
+  /// Makes the agent serve a plug-in's protocols.
+  void plug_in(PlugIn plug_in, Exports exports);
+  /// Fails the agent's conversations, now and later, because its node has gone.
+  void isolate(const std::string& reason);
+  /// Ends the agent's dialogs, waits for its workers, and destroys its objects.
+  void stop();
+  /// The two halves of `stop`, for a caller that must `poll` between them.
+  void request_stop();
+  bool stopped() const { return stopped_.try_wait(); }
+
+ private:
+  bool mark_last(std::string_view receiver, ConversationId conversation) override;
+  void acted() override;
+  std::size_t backlog_bytes(std::string_view receiver) const override { return endpoint_.backlog_bytes(receiver); }
+  void run(std::move_only_function<void()> task) override { scheduler_.run(std::move(task)); }
+  Clock::time_point now() const override { return scheduler_.now(); }
+  void report(std::string_view protocol, const Failure& failure) override;
+  void finish_stopping();
+
+  Scheduler& scheduler_;
+  const bool on_router_;
+  Endpoint endpoint_;
+  std::shared_ptr<Mailbox> mailbox_;
+  DialogManager manager_;
+  /// Messages are in the ring that the router may not know of.
+  bool unannounced_ = false;
+  bool isolated_ = false;
+  std::optional<std::string> loss_;
+  bool done_ = false;
+  std::optional<Clock::time_point> farewell_;
+  std::latch stopped_{1};
+};
+
+}  // namespace aques

@@ -1,0 +1,182 @@
+#include "shm/endpoint.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+
+#include "kqml/binary.hpp"
+
+namespace aques {
+namespace {
+
+constexpr std::size_t first_window = 8;
+constexpr std::chrono::microseconds min_retry_delay{50};
+constexpr std::chrono::microseconds max_retry_delay{20'000};
+
+std::size_t footprint(const Message& message) { return message.envelope().size() + message.bytes().size(); }
+
+}  // namespace
+
+Endpoint::Endpoint(std::shared_ptr<Segment> segment, AgentId id)
+    : segment_(std::move(segment)),
+      id_(id),
+      element_(segment_->element(slot_of(id))),
+      signals_(segment_->signals()),
+      window_(first_window),
+      retry_delay_(min_retry_delay) {
+  if (element_.blocks_touched < window_) element_.blocks_touched = first_window;
+}
+
+void Endpoint::send(const Heading& heading, const Content& content) {
+  const auto found = lanes_.empty() ? lanes_.end() : lanes_.find(hash_word(heading.receiver));
+  Outcome outcome = Outcome::no_room;
+  if (found == lanes_.end()) {
+    outcome = write(heading, content, true);
+  } else if (found->second.obstacle == Outcome::no_page &&
+             !found->second.conversations.contains(heading.conversation)) {
+    // Small messages of other conversations pass those that wait for a page.
+    outcome = write(heading, content, false);
+  }
+  if (outcome == Outcome::written) return;
+
+  Message kept(heading, content);
+  Lane& lane = lanes_[hash_word(heading.receiver)];
+  if (lane.messages.empty()) lane.obstacle = outcome;
+  lane.bytes += footprint(kept);
+  backlog_bytes_ += footprint(kept);
+  ++lane.conversations[heading.conversation];
+  lane.messages.push_back(std::move(kept));
+}
+
+Endpoint::Outcome Endpoint::write(const Heading& heading, const Content& content, bool may_use_page) {
+  const std::size_t head = checked_envelope_bytes(heading, content);
+  if (written_.size() >= ring_capacity || congested(heading.receiver)) return Outcome::no_room;
+  Block* block = free_block();
+  if (block == nullptr) return Outcome::no_room;
+
+  if (head + content.bytes().size() + content.parameters().size() <= sizeof(Envelope) + sizeof block->rest) {
+    block->body_offset = 0;
+    write_body(reinterpret_cast<char*>(&block->envelope) + head, content);
+  } else {
+    block->body_offset = may_use_page ? segment_->place(content, slot_of(id_)) : 0;
+    if (block->body_offset == 0) return Outcome::no_page;
+  }
+  write_envelope(&block->envelope, heading, content, id_);
+  block->holder.store(segment_->process(), std::memory_order_relaxed);
+  written_.push_back(segment_->offset(*block));
+  return Outcome::written;
+}
+
+// Blocks come back in about the order that they left, so the next one is nearly always free. The window of blocks in
+// use grows only when it is not, which keeps a quiet agent within two pages of memory.
+Block* Endpoint::free_block() {
+  for (std::size_t tries = 0; tries < blocks_per_agent; ++tries) {
+    if (cursor_ >= window_) cursor_ = 0;
+    Block& block = element_.blocks[cursor_++];
+    if (block.holder.load(std::memory_order_acquire) == ProcessId::none) {
+      const Block& soon = element_.blocks[(cursor_ + 3) & (window_ - 1)];
+      for (const std::size_t line : {0, 64, 128}) __builtin_prefetch(reinterpret_cast<const char*>(&soon) + line, 1);
+      return &block;
+    }
+    if (tries >= 2 && window_ < blocks_per_agent) {
+      cursor_ = window_;
+      window_ *= 2;
+      if (element_.blocks_touched < window_) element_.blocks_touched = static_cast<std::uint32_t>(window_);
+    }
+  }
+  return nullptr;
+}
+
+bool Endpoint::congested(std::string_view receiver) const {
+  std::uint64_t mask = signals_.congested_mask.load(std::memory_order_relaxed);
+  if (mask == 0) return false;
+  const std::uint64_t name = hash_word(receiver);
+  for (; mask != 0; mask &= mask - 1) {
+    if (signals_.congested[std::countr_zero(mask)].load(std::memory_order_relaxed) == name) return true;
+  }
+  return false;
+}
+
+bool Endpoint::mark_last(std::string_view receiver, ConversationId conversation) {
+  const auto is_it = [&](const Envelope& envelope) {
+    return envelope.conversation == conversation && envelope.flags.answers &&
+           envelope.name(Envelope::receiver) == receiver;
+  };
+  const auto found = lanes_.empty() ? lanes_.end() : lanes_.find(hash_word(receiver));
+  if (found != lanes_.end() && found->second.conversations.contains(conversation)) {
+    Message& latest = found->second.messages.back();
+    if (!is_it(latest.envelope())) return false;
+    Heading heading = latest.heading();
+    heading.flags.last = true;
+    latest = Message(heading, latest);
+    return true;
+  }
+  for (const BlockOffset offset : written_ | std::views::reverse) {
+    Envelope& envelope = segment_->block(offset).envelope;
+    if (is_it(envelope)) return envelope.flags.last = true;
+  }
+  return false;
+}
+
+bool Endpoint::push_written() {
+  if (written_.size() == 1) {
+    if (!element_.to_router.push(written_.front())) return false;
+    written_.clear();
+    return true;
+  }
+  const std::size_t pushed = element_.to_router.push(written_.data(), written_.size());
+  written_.erase(written_.begin(), written_.begin() + static_cast<std::ptrdiff_t>(pushed));
+  return pushed > 0;
+}
+
+bool Endpoint::retry() {
+  bool moved = publish();
+  for (auto entry = lanes_.begin(); entry != lanes_.end();) {
+    Lane& lane = entry->second;
+    while (!lane.messages.empty()) {
+      const Message& message = lane.messages.front();
+      lane.obstacle = write(message.heading(), message, true);
+      if (lane.obstacle != Outcome::written) break;
+      moved = true;
+      lane.bytes -= footprint(message);
+      backlog_bytes_ -= footprint(message);
+      if (--lane.conversations[message.conversation()] == 0) lane.conversations.erase(message.conversation());
+      lane.messages.pop_front();
+    }
+    entry = lane.messages.empty() ? lanes_.erase(entry) : std::next(entry);
+  }
+  publish();
+  retry_delay_ = moved ? min_retry_delay : std::min(retry_delay_ * 5 / 4, max_retry_delay);
+  return moved;
+}
+
+Endpoint::TimePoint Endpoint::retry_time() const {
+  return has_output() ? std::chrono::steady_clock::now() + retry_delay_ : TimePoint::max();
+}
+
+std::span<const BlockOffset> Endpoint::take(std::size_t limit) {
+  const std::size_t count = element_.to_agent.pop(taken_.data(), std::min(limit, taken_.size()));
+  if (count == 0) return {};
+  for (const BlockOffset offset : std::span(taken_).first(count)) {
+    const char* block = reinterpret_cast<const char*>(&segment_->block(offset));
+    __builtin_prefetch(block, 1);
+    __builtin_prefetch(block + 64);
+  }
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (element_.congested.load(std::memory_order_relaxed)) call_router();
+  return {taken_.data(), count};
+}
+
+std::size_t Endpoint::backlog_bytes(std::string_view receiver) const {
+  const auto found = lanes_.find(hash_word(receiver));
+  return found == lanes_.end() ? 0 : found->second.bytes;
+}
+
+void Endpoint::abandon() {
+  for (const BlockOffset offset : written_) segment_->hand_over(segment_->block(offset), ProcessId::none);
+  written_.clear();
+  lanes_.clear();
+  backlog_bytes_ = 0;
+}
+
+}  // namespace aques

@@ -1,0 +1,5 @@
+runtime_sources += files(
+  'doorbell.cpp',
+  'endpoint.cpp',
+  'segment.cpp',
+)
