@@ -24,6 +24,7 @@ bool concerns(const Departure& departure, const Partner& partner) {
   if (address.empty()) return false;
   if (gone.empty()) return true;
   if (departure.id != AgentId::none && partner.agent != AgentId::none) return departure.id == partner.agent;
+  if (gone == "@") return address.contains('@');
   if (gone.starts_with('@')) return same_word(address.substr(std::min(address.find('@'), address.size())), gone);
   return same_word(address, gone);
 }

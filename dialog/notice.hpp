@@ -14,7 +14,7 @@ inline constexpr Performative redirect_notice{"redirect"};
 
 /// Who has gone.
 struct Departure {
-  /// An agent's address, or `@node` for all of a node's agents, or empty for everyone.
+  /// An agent's address, `@node` for all of a node's agents, `@` for all remote agents, or empty for everyone.
   std::string address;
   /// Tells a local agent from a later one of the same name.
   AgentId id = AgentId::none;

@@ -63,10 +63,11 @@ void Hub::detach(const Seat& seat, std::string_view what_happened) {
   const std::scoped_lock lock(mutex_);
   names_.erase(hash_word(seat.name));
   router_.post([this, seat, reason = std::format("agent \"{}\" {}", seat.name, what_happened)](Router& router) {
+    const std::string address = dictionary_.find(seat.name)->gateway ? "@" : seat.name;
     for (const Acquaintance& other : router.detach(seat.id)) {
       Heading heading = notice_heading(gone_notice, facilitator_name, other.name);
       heading.receiver_id = other.id;
-      send_as_facilitator(heading, bytes(Departure{seat.name, seat.id, other.latest, reason}.dump(), kqml_language));
+      send_as_facilitator(heading, bytes(Departure{address, seat.id, other.latest, reason}.dump(), kqml_language));
     }
     dictionary_.remove(seat.id);
     const std::scoped_lock freeing(mutex_);

@@ -71,6 +71,16 @@ void append_wire(std::string& out, const Heading& heading, const Content& conten
   });
 }
 
+bool starts_with_wire_message(std::string_view input) {
+  WireHead head{};
+  if (input.size() < sizeof head) return false;
+  std::memcpy(&head, input.data(), sizeof head);
+  const std::size_t body = std::size_t{head.content_bytes} + head.parameter_bytes;
+  if (body > max_content_bytes) throw Failure("a message's content is past the limit");
+  return input.size() >=
+         sizeof head + head.receiver + head.sender + head.performative + head.protocol + head.language + body;
+}
+
 WireMessage read_wire(std::string_view& input) {
   WireHead head{};
   std::memcpy(&head, take_bytes(input, sizeof head).data(), sizeof head);

@@ -83,6 +83,8 @@ struct WireMessage {
 
 /// Appends a message as it crosses a link: without its principal and agent ids, which mean nothing elsewhere.
 void append_wire(std::string& out, const Heading& heading, const Content& content);
+/// Whether the input starts with a whole message. Throws Failure if that is past a limit.
+bool starts_with_wire_message(std::string_view input);
 /// Takes the first message off the input. Throws Failure if it is cut short or past a limit.
 WireMessage read_wire(std::string_view& input);
 

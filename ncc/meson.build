@@ -1,2 +1,7 @@
 runtime_sources += files(
+  'keys.cpp',
+  'link.cpp',
+  'ncc.cpp',
+  'session.cpp',
+  'sockets.cpp',
 )

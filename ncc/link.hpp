@@ -1,0 +1,72 @@
+#pragma once
+
+#include "facilitator/hub.hpp"
+#include "ncc/session.hpp"
+#include "ncc/sockets.hpp"
+
+namespace aques {
+
+/// The link to one peer: it turns local messages into the session's bytes and back, and tells local agents when
+/// their partners there are gone. The NCC's thread uses it.
+class Link final : private Session::Owner {
+ public:
+  Link(Peer peer, const NccOptions& options, Sockets& sockets, Endpoint& endpoint, Hub& hub);
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  ~Link() = default;
+
+  /// Sends a local agent's message to the peer's agent `receiver`. If the link is down, an opening gets `sorry`.
+  void send(const Message& message, std::string_view receiver);
+  /// Tells the peer that a local agent has gone, if they have talked.
+  void announce(const Departure& departure);
+  void flush();
+
+  /// Reads what the dialled connection has brought.
+  void read_dialled(Clock::time_point now);
+  /// Takes a frame that came by the peer's own connection.
+  void read_accepted(const zmq::message_t& route, const zmq::message_t& frame, Clock::time_point now);
+  void beat(Clock::time_point now);
+  /// Ends the session, and takes the link off the facilitator's list.
+  void close(const std::string& reason);
+
+  const Peer& peer() const { return peer_; }
+  zmq::socket_t& dialled() { return dialled_; }
+
+ private:
+  /// A local agent that has talked over this session.
+  struct Talker {
+    std::string name;
+    ConversationId latest_opened = ConversationId::none;
+    bool spoke = false;
+  };
+
+  void transmit(Session::Path path, std::string_view frame) override;
+  void arrived(std::string_view bytes) override;
+  void came_up() override;
+  void went_down(const std::string& reason) override;
+  void deliver(std::string_view& input);
+  Talker& talker(std::string_view name);
+  void tell_talkers(const std::string& address, const std::string& reason);
+  void report(bool up, const std::string& reason);
+  std::string down_text() const;
+
+  Peer peer_;
+  Clock::duration silence_limit_;
+  Sockets& sockets_;
+  Endpoint& endpoint_;
+  Hub& hub_;
+  Session session_;
+  zmq::socket_t dialled_;
+  Clock::time_point dialled_at_;
+  std::string route_;
+  LinkStatus status_;
+  /// The start of a message whose rest has yet to come.
+  std::string partial_;
+  std::string sender_;
+  boost::unordered_flat_map<std::uint64_t, Talker> talkers_;
+};
+
+/// The NCC's name in the agent dictionary.
+inline constexpr std::string_view ncc_name = "ncc";
+
+}  // namespace aques
