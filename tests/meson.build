@@ -8,6 +8,7 @@ subdir('runtime')
 
 if with_sql
   subdir('support')
+  subdir('sql')
   subdir('cli')
   subdir('tpch')
 endif
