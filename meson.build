@@ -35,7 +35,7 @@ if with_sql
   subdir('protocols')
   subdir('agents')
   subdir('cli')
-  aques_program = executable('aques', dependencies: cli_dep, build_by_default: false)
+  aques_program = executable('aques', dependencies: cli_dep)
 endif
 
 if not meson.is_subproject()

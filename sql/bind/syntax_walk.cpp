@@ -21,11 +21,13 @@ class Walker {
 
   void query(QueryNode& node) {
     const size_t outer = ctes_.size();
-    for (auto& [name, cte] : node.cte_map.map) {
-      query(*cte->query->node);
-      ctes_.push_back(name);
-    }
-    if (node.type == QueryNodeType::SELECT_NODE) {
+    // The parser gives each CTE a node of its own. The copies in `cte_map` are never bound.
+    if (node.type == QueryNodeType::CTE_NODE) {
+      auto& cte = node.Cast<CTENode>();
+      query(*cte.query);
+      ctes_.push_back(cte.ctename);
+      query(*cte.child);
+    } else if (node.type == QueryNodeType::SELECT_NODE) {
       select(node.Cast<SelectNode>());
     } else if (node.type == QueryNodeType::SET_OPERATION_NODE) {
       query(*node.Cast<SetOperationNode>().left);

@@ -104,7 +104,8 @@ class EarlyAggregates {
       const auto columns = column_refs(*branch);
       branch = new_aggregate(copies(aggregate.groups), copies(op->expressions), std::move(branch));
       for_each_expression(*branch, [&](Expr& expr) { substitute(expr, all.table_index, columns); });
-      branch = over(make_uniq<LogicalProjection>(planning_.new_index(), column_refs(*branch)), std::move(branch));
+      Node in_order = make_uniq<LogicalProjection>(planning_.new_index(), column_refs(*branch));
+      branch = over(std::move(in_order), std::move(branch));
     }
     all.column_count = aggregate.groups.size() + op->expressions.size();
     vector<Expr> parts;
