@@ -1,6 +1,9 @@
 // Queries over several kinds of source, on one node and across two.
 #include <csignal>
 
+#include "facilitator/federation.hpp"
+#include "protocols/query.hpp"
+#include "protocols/source.hpp"
 #include "tests/cli/checks.hpp"
 #include "tests/support/reference.hpp"
 
@@ -86,6 +89,34 @@ TEST_CASE_FIXTURE(TwoNodes, "a source that is not shared is invisible to the pee
   }
   CHECK_FALSE(office.query("FROM wage").err.contains("payroll"));
   check_refused(depot.query("FROM crm.customers"), "does not exist");
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a source that is not shared is invisible to a peer that addresses its dap") {
+  using namespace protocols;
+  Federation federation = Federation::join(office.folder());
+  const auto reserve = [&](const std::string& source) {
+    return federation.ask(dap_agent(source, "depot"), snapshot_protocol, standby, Reserve{});
+  };
+  // The refusal, without the name that was asked for.
+  const auto refusal = [](const Conversation& conversation, const std::string& source) {
+    const Message answer = conversation.receive().value();
+    CHECK(answer.performative() == sorry);
+    std::string text = answer.failure().what();
+    for (size_t at = text.find(source); at != std::string::npos; at = text.find(source)) text.erase(at, source.size());
+    return text;
+  };
+  CHECK(reserve("catalog").answer().performative() == ready);
+  CHECK(refusal(reserve("payroll"), "payroll") == refusal(reserve("unheard"), "unheard"));
+
+  const std::string dap = dap_agent("payroll", "depot");
+  CHECK_THROWS_AS(federation.ask(dap, describe_protocol, ask_all).answer(), Failure);
+  CHECK_THROWS_AS(federation.ask(dap, scan_protocol, stream_all, Scan{.sql = "FROM wages"}).answer(), Failure);
+
+  const auto ask_facilitator = [&](const std::string& sql) {
+    return federation.ask("facilitator@depot", query_protocol, evaluate, Evaluate{sql}).answer().performative();
+  };
+  CHECK(ask_facilitator("FROM catalog.products") == reply);
+  CHECK_THROWS_AS(ask_facilitator("FROM payroll.wages"), Failure);
 }
 
 TEST_CASE_FIXTURE(TwoNodes, "a peer learns of sources that come and go, and a removed peer is cut off") {
