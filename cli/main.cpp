@@ -3,6 +3,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/errors.hpp"
+#include "cli/log.hpp"
 
 namespace aques::cli {
 namespace {
@@ -73,5 +74,6 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A reader or a server that has gone shows as a failed write, not as a signal.
   std::signal(SIGPIPE, SIG_IGN);
+  aques::cli::start_log(false);
   return aques::cli::run(argc, argv);
 }

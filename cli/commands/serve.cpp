@@ -5,6 +5,7 @@
 #include "cli/admin.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/log.hpp"
 #include "cli/node.hpp"
 
 namespace aques::cli {
@@ -14,6 +15,7 @@ namespace {
 constexpr std::chrono::seconds stop_grace{10};
 
 void serve(const NodeArguments& arguments) {
+  start_log(true);
   const Interrupt interrupt(stop_grace);
   // An edit either comes before the node reads its settings, or finds the admin agent there to tell.
   std::optional<SettingsLock> lock(arguments.folder);
