@@ -70,9 +70,8 @@ std::optional<Wanted> wanted_by(const LogicalOperator& op) {
 }  // namespace
 
 void limit_early(Planning& planning) {
-  rewrite_upward(planning.tree, [&](Node& op) {
-    auto wanted = wanted_by(*op);
-    if (wanted && !planning.reach(*op)) limit_inputs(planning, op->children[0], std::move(*wanted));
+  planning.rewrite_local(planning.tree, [&](Node& op) {
+    if (auto wanted = wanted_by(*op)) limit_inputs(planning, op->children[0], std::move(*wanted));
   });
 }
 

@@ -30,6 +30,12 @@ std::optional<Reach> Planning::reach(LogicalOperator& op) {
   }
 }
 
+void Planning::rewrite_local(Node& op, const std::function<void(Node&)>& rewrite) {
+  if (reach(*op)) return;
+  for (auto& child : op->children) rewrite_local(child, rewrite);
+  rewrite(op);
+}
+
 bool Planning::can_write(const Site& site, const Terms& columns, const Expression& expr) {
   try {
     return !ExpressionWriter(*site.dialect, columns).write(expr).opaque;

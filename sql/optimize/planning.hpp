@@ -33,6 +33,8 @@ class Planning {
   /// The site of all the tables in `op`, if they have one.
   std::optional<Site> site_of(LogicalOperator& op) const;
   std::optional<Reach> reach(LogicalOperator& op);
+  /// Calls `rewrite` for each operator from `op` down that no site runs, children first.
+  void rewrite_local(Node& op, const std::function<void(Node&)>& rewrite);
   /// Whether a site can compute `expr` from `columns`.
   static bool can_write(const Site& site, const Terms& columns, const Expression& expr);
 

@@ -41,11 +41,9 @@ void split(Planning& planning, Node& op) {
 }  // namespace
 
 void split_averages(Planning& planning) {
-  rewrite_upward(planning.tree, [&](Node& op) {
-    if (op->type == Op::LOGICAL_AGGREGATE_AND_GROUP_BY && std::ranges::any_of(op->expressions, is_average) &&
-        !planning.workspace.tables().empty() && !planning.reach(*op)) {
+  planning.rewrite_local(planning.tree, [&](Node& op) {
+    if (op->type == Op::LOGICAL_AGGREGATE_AND_GROUP_BY && std::ranges::any_of(op->expressions, is_average))
       split(planning, op);
-    }
   });
 }
 

@@ -30,7 +30,10 @@ void check(const std::string& sql, uint64_t most = UINT64_MAX) {
 void check_pushed(const std::string& sql) {
   const std::string expected = shop().expected(sql);
   check(sql, static_cast<uint64_t>(std::ranges::count(expected, '\n')));
-  CHECK_MESSAGE(shop().plan(sql).fragments.size() == 1, sql);
+  const sql::Plan plan = shop().plan(sql);
+  std::string local;
+  for (const auto& step : plan.local) local += "\n" + step.name + ": " + step.reason;
+  CHECK_MESSAGE(plan.fragments.size() == 1, sql, local);
 }
 
 TEST_CASE("a source runs every kind of operator over its own tables") {
@@ -156,7 +159,7 @@ TEST_CASE("what only DuckDB runs is answered here") {
   check("UNPIVOT (SELECT id, buyer, item FROM sale WHERE id < 3) ON buyer, item");
   check("SELECT name FROM town WHERE name COLLATE NOCASE = 'TOWN 1'");
   check("SELECT town FROM town WHERE town > ANY (SELECT town FROM buyer b WHERE b.friend = town.town)");
-  check("SELECT (SELECT name FROM buyer WHERE buyer = town) FROM town");
+  check("SELECT (SELECT name FROM buyer WHERE buyer = town.town) FROM town");
   check("SELECT count(*) FROM sale POSITIONAL JOIN town");
   check("SELECT column_name, max FROM (SUMMARIZE town)");
   check("SELECT id FROM sale WHERE false");
