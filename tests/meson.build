@@ -9,6 +9,7 @@ subdir('runtime')
 if with_sql
   subdir('support')
   subdir('sql')
+  subdir('agents')
   subdir('cli')
   subdir('tpch')
 endif
