@@ -61,8 +61,9 @@ TEST_CASE("keys that prove too many are not sent") {
 }
 
 TEST_CASE("the learner corrects the size of a table") {
-  const Database data("CREATE TABLE t (n int); INSERT INTO t SELECT generate_series(1, 5000);"
-                      "CREATE VIEW v AS SELECT n FROM t WHERE n % 1 = 0");
+  const Database data(
+      "CREATE TABLE t (n int); INSERT INTO t SELECT generate_series(1, 5000);"
+      "CREATE VIEW v AS SELECT n FROM t WHERE n % 1 = 0");
   TestNode node("node");
   node.add_source("data", data.url());
   node.start();
@@ -140,13 +141,13 @@ TEST_CASE("no key of an unshared source reaches a peer, even where that would be
   depot.start();
   office.await("log.visit");
 
-  // Everything that the depot's agents hear or say, but for the pages of its own rows.
+  // The text of everything that the depot's agents hear or say.
   std::mutex mutex;
   std::string heard;
   Federation at_depot = Federation::join(depot.folder());
   const Observation watch = at_depot.observe([&](const TraceEvent& event) {
     const std::scoped_lock lock(mutex);
-    if (event.message.language() != "page") heard += event.message.bytes();
+    heard += event.content;
   });
   const auto has_heard = [&](const char* text) {
     const std::scoped_lock lock(mutex);

@@ -30,10 +30,12 @@ TEST_CASE("all fragments of a source see one snapshot") {
   node.add_source("data", data.url(), {"--option", "connections=1"});
   node.add_source("other", files.write("other.csv", "n\n1\n"));
   node.start();
-  const std::string sql = "SELECT sum(n) AS total FROM (SELECT n FROM slow UNION ALL SELECT n FROM other UNION ALL SELECT n FROM t)";
+  const std::string sql =
+      "SELECT sum(n) AS total FROM (SELECT n FROM slow UNION ALL SELECT n FROM other UNION ALL SELECT n FROM t)";
   REQUIRE(explained(node, sql, false)["fragments"].size() == 3);
   Process query(command(node.asking(sql)));
-  REQUIRE(eventually([&] { return data.run("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "1\n"; }));
+  REQUIRE(eventually(
+      [&] { return data.run("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "1\n"; }));
   data.run("UPDATE t SET n = 100");
   CHECK(query.wait().out == "total\n3\n");
 }
@@ -58,7 +60,8 @@ TEST_CASE("queries finish with every cap set to 1, and spill past the memory lim
   // Each query has two large fragments at one source, and the two nodes ask in opposite directions at once.
   const auto chain = [](const std::string& outer, const std::string& inner) {
     return std::format(
-        "SELECT count(*) AS n FROM {0}.t a JOIN {1}.t b ON b.pad = a.pad JOIN {0}.t c ON c.pad = reverse(reverse(b.pad))",
+        "SELECT count(*) AS n FROM {0}.t a JOIN {1}.t b ON b.pad = a.pad JOIN {0}.t c ON c.pad = "
+        "reverse(reverse(b.pad))",
         outer, inner);
   };
   std::list<Process> queries;
@@ -66,7 +69,8 @@ TEST_CASE("queries finish with every cap set to 1, and spill past the memory lim
     queries.emplace_back(command(node->asking(chain("first", "second"))));
     queries.emplace_back(command(node->asking(chain("second", "first"))));
   }
-  const std::string sessions = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'aques' AND datname = current_database()";
+  const std::string sessions =
+      "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'aques' AND datname = current_database()";
   for (auto& query : queries) {
     const Outcome outcome = query.wait();
     CHECK(outcome.err == "");
@@ -86,7 +90,8 @@ TEST_CASE("a query waits for its turn, and can be cancelled while it waits") {
   const Conversation holder = ask({.sql = "SELECT 1", .credits = 0});
   REQUIRE(holder.answer().performative() == reply);
 
-  CHECK_THROWS_WITH(ask({.sql = "SELECT 2", .timeout_seconds = 0.3}).wait(), "the query ran past its time limit of 0.3 s");
+  CHECK_THROWS_WITH(ask({.sql = "SELECT 2", .timeout_seconds = 0.3}).wait(),
+                    "the query ran past its time limit of 0.3 s");
   const Conversation waiting = ask({.sql = "SELECT 3"});
   holder.send(credit);
   CHECK_NOTHROW(waiting.wait());
