@@ -21,7 +21,8 @@ sql::Table from_peer(sql::Table told, const sql::Listed& asked) {
   prepare_for_peer(told);
   const auto& [source, schema, table] = asked.name;
   std::ostringstream from;
-  for (const std::string& part : {source, schema.empty() ? "main" : schema, table}) {
+  for (const std::string& part : {source, schema, table}) {
+    if (part.empty()) continue;
     from << (from.view().empty() ? "" : ".") << std::quoted(part, '"', '"');
   }
   told.name = asked.name;

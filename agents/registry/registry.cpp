@@ -214,10 +214,10 @@ class Registry {
     if (!matches.empty()) return sql::choose(mention, std::move(matches));
 
     const std::string missing = "table \"" + sql::spelling(mention) + "\" does not exist";
-    if (trouble) throw Failure(trouble->what(), "no other source has a table \"" + sql::spelling(mention) + "\"");
     std::vector<sql::Listed> known;
     for (const auto& holder : search.holders) std::ranges::copy(lists_[holder.key()].tables, std::back_inserter(known));
     const auto nearest = sql::nearest(mention, known);
+    if (trouble && !nearest) throw Failure(*trouble);  // The table may well be there.
     throw sql::Error(missing, nearest ? "did you mean " + nearest->text() + "?" : "SHOW TABLES lists those that do",
                      mention.position);
   }
