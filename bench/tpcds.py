@@ -54,14 +54,22 @@ SOURCES = (
     Source("web", "mysql", tuple(WEB)),
     Source("archive", "parquet", tuple(ARCHIVE)),
 )
+# Made in the queries for every system, so that one text serves all.
+RESPELLINGS = (
+    (r"(?i)(date\s+)?('\d{4}-\d\d?-\d\d?')", r"DATE \2"),  # Trino compares no date with text
+    (r"\) AT,", ') "at",'),  # a keyword in DuckDB
+)
 WORST_SHOWN = 5
 
 
 def query_texts() -> list[str]:
-    """The queries as DuckDB's package has them, but with dates typed, since Trino compares no date with text."""
     script = "import duckdb, json; print(json.dumps(duckdb.sql('FROM tpcds_queries() ORDER BY query_nr').fetchall()))"
-    texts = json.loads(output(bench_environment() / "bin" / "python", "-c", script))
-    return [re.sub(r"(?i)(date\s+)?('\d{4}-\d\d?-\d\d?')", r"DATE \2", text).strip().rstrip(";") for _, text in texts]
+    texts = [
+        text.strip().rstrip(";") for _, text in json.loads(output(bench_environment() / "bin/python", "-c", script))
+    ]
+    for pattern, replacement in RESPELLINGS:
+        texts = [re.sub(pattern, replacement, text) for text in texts]
+    return texts
 
 
 def judge(report: Report, columns: dict[str, Outcomes]) -> None:
