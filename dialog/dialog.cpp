@@ -6,6 +6,7 @@
 #include <format>
 
 #include "dialog/manager.hpp"
+#include "kqml/text.hpp"
 
 namespace aques {
 
@@ -81,21 +82,32 @@ void DialogManager::send_down(ChildRecord& child, Performative performative, con
   Heading head = heading(*child.parent, performative);
   head.conversation = child.id;
   head.flags = flags;
-  if (child.spawned) return local_.push_back({Message(head, content)});
+  if (child.spawned != DialogId::none) return local_.push_back({Message(head, content)});
   head.receiver = child.partner.address;
   head.receiver_id = child.partner.agent;
+  if (child.proxy) speak_for_initiator(*child.parent, head);
   host_.send(head, content);
 }
 
+// Replies come back by agent id, whatever the name. A link knows only names, so there the agent speaks for itself.
+void DialogManager::speak_for_initiator(const DialogRecord& dialog, Heading& head) {
+  head.flags.outside = dialog.partner.outside;
+  if (!dialog.partner.address.empty() && (head.flags.outside || !head.receiver.contains('@'))) {
+    head.sender = dialog.partner.address;
+  }
+}
+
 ChildRecord& DialogManager::ask(DialogRecord& dialog, std::string_view agent, std::string_view protocol,
-                                Performative performative, const Content& content) {
+                                Performative performative, const Content& content, bool proxy) {
   ChildRecord& child = open_child(dialog);
+  child.proxy = proxy;
   assign_name(child.partner.address, agent);
   Heading head = heading(dialog, performative);
   head.receiver = agent;
   head.protocol = protocol;
   head.conversation = child.id;
   head.flags = {.opens = true};
+  if (proxy) speak_for_initiator(dialog, head);
   try {
     if (isolation_) {
       local_.push_back({Message(bounce_heading(Message(head, {})), *isolation_)});
@@ -116,7 +128,7 @@ ChildRecord& DialogManager::open_child(DialogRecord& dialog) {
   child.parent = &dialog;
   child.position = dialog.children.size();
   child.partner.agent = AgentId::none;
-  child.spawned = false;
+  child.spawned = DialogId::none;
   dialog.children.push_back(&child);
   return child;
 }
@@ -127,6 +139,16 @@ void DialogManager::close_child(ChildRecord& child) {
   siblings[child.position]->position = child.position;
   siblings.pop_back();
   children_.close(child);
+}
+
+void DialogManager::cancel_child(ChildRecord& child) {
+  if (child.spawned == DialogId::none) {
+    send_down(child, cancel, {}, {.last = true});
+  } else if (DialogRecord* spawned = dialogs_.find(child.spawned); spawned != nullptr && !spawned->ended) {
+    close_initiator(*spawned);
+    end(*spawned);
+  }
+  close_child(child);
 }
 
 std::vector<ChildRecord*> DialogManager::conversations_of(const DialogRecord& dialog, Child child) const {
@@ -151,7 +173,7 @@ void DialogManager::close_initiator(DialogRecord& dialog) {
 }
 
 std::shared_ptr<JobState> DialogManager::make_job(const DialogRecord& dialog) const {
-  return std::make_shared<JobState>(mailbox_, name_, dialog.id, dialog.principal);
+  return std::make_shared<JobState>(mailbox_, name_, dialog.id, dialog.principal, host_.has_threads());
 }
 
 void DialogManager::finish_job(const std::shared_ptr<JobState>& job, const std::optional<Failure>& failure) {
@@ -159,7 +181,7 @@ void DialogManager::finish_job(const std::shared_ptr<JobState>& job, const std::
   std::erase(dialog.jobs, job);
   --running_jobs_;
   if (dialog.ended) {
-    if (dialog.jobs.empty()) retire(dialog);
+    retire(dialog);
   } else if (failure && !job->stop.stop_requested()) {
     const bool fits = failure->dump().size() <= max_content_bytes;
     answer(dialog.id, Origin::self, own_message(dialog, sorry, fits ? *failure : Failure("a worker failed")));
@@ -188,11 +210,14 @@ void Dialog::notify(std::string_view agent, std::string_view protocol, Performat
 }
 
 Child Dialog::open(const Protocol& protocol, DialogData data, bool as_child) {
+  if (as_child && manager_.children_.full()) throw Failure(std::format("agent \"{}\" has too many dialogs", agent()));
   DialogRecord& dialog = manager_.begin(protocol, std::move(data), record_.principal, &record_);
   if (!as_child) return Child::none;
   ChildRecord& child = manager_.open_child(record_);
   child.partner.address.clear();
-  child.spawned = true;
+  child.spawned = dialog.id;
+  dialog.spawner = &record_;
+  ++record_.offspring;
   dialog.initiator = Initiator::parent;
   dialog.conversation = child.id;
   manager_.list(dialog);
@@ -200,10 +225,23 @@ Child Dialog::open(const Protocol& protocol, DialogData data, bool as_child) {
 }
 
 void Dialog::cancel(Child child) {
-  for (ChildRecord* each : manager_.conversations_of(record_, child)) {
-    manager_.send_down(*each, aques::cancel, {}, {.last = true});
-    manager_.close_child(*each);
-  }
+  for (ChildRecord* each : manager_.conversations_of(record_, child)) manager_.cancel_child(*each);
+}
+
+Child Dialog::pass_on(std::string_view agent, const Message& message, bool wants_reply) {
+  if (wants_reply) return manager_.ask(record_, agent, message.protocol(), message.performative(), message, true).child;
+  Heading head = manager_.heading(record_, message.performative());
+  head.receiver = agent;
+  head.protocol = message.protocol();
+  DialogManager::speak_for_initiator(record_, head);
+  manager_.host_.send(head, message);
+  return Child::none;
+}
+
+void Dialog::redirect(const Message& question, std::span<const std::string> agents) {
+  Expression list{.items = {to_expression(question)}};
+  for (const std::string& agent : agents) list.items.push_back(Expression::string(agent));
+  manager_.send_up(record_, redirect_notice, bytes(to_text(list), kqml_language), {.last = true, .notice = true});
 }
 
 Child Dialog::child() const { return manager_.step_.child; }
@@ -270,7 +308,9 @@ std::string_view Dialog::agent() const { return manager_.name_; }
 
 Clock::time_point Dialog::now() const { return manager_.host_.now(); }
 
-std::size_t Dialog::backlog_bytes() const { return manager_.host_.backlog_bytes(initiator()); }
+std::size_t Dialog::backlog_bytes(std::string_view agent) const { return manager_.host_.backlog_bytes(agent); }
+
+bool Dialog::from_outside() const { return record_.partner.outside; }
 
 std::stop_token Worker::stop_token() const { return state_->stop.get_token(); }
 
@@ -289,6 +329,9 @@ void Worker::post(Performative performative, const Content& content) const {
 
 bool Worker::take_credit() const {
   std::unique_lock lock(state_->mutex);
+  if (!state_->may_wait && state_->credits == 0 && !state_->stop.stop_requested()) {
+    throw Failure("a worker cannot wait for credit in a fixture", "grant enough before it starts");
+  }
   state_->granted.wait(lock, stop_token(), [&] { return state_->credits > 0; });
   if (state_->stop.stop_requested()) return false;
   --state_->credits;

@@ -46,7 +46,8 @@ class Dialog {
               const Content& content = {});
 
   /// Opens a child dialog in this agent, with its own table and data. It starts with `on_begin` after this action.
-  /// This dialog is its initiator, so what it `send`s takes `from_child` rows here.
+  /// This dialog is its initiator, so what it `send`s takes `from_child` rows here. It runs no action
+  /// once this dialog has ended, and this dialog's data outlive its data and its workers.
   template <class Agent, class Data, std::size_t Rows>
   Child spawn(const ProtocolTable<Agent, Data, Rows>& table, std::type_identity_t<Data> data = {}) {
     return open(table, make_dialog_data(std::move(data)), true);
@@ -57,7 +58,14 @@ class Dialog {
     open(table, make_dialog_data(std::move(data)), false);
   }
 
-  /// Sends a child `cancel`, and hears no more from it.
+  /// For brokers: sends a message to an agent in the initiator's name, so an outsider reaches no more than it could
+  /// by itself. With `wants_reply` it is like `ask`, and without like `notify`.
+  Child pass_on(std::string_view agent, const Message& message, bool wants_reply = true);
+  /// For brokers: has the initiator put a question to these agents instead, and says no more to it. Their replies
+  /// reach it as those of the child that it had opened.
+  void redirect(const Message& question, std::span<const std::string> agents);
+
+  /// Sends a child `cancel`, and hears no more from it. A spawned child ends at once, without taking a row.
   void cancel(Child child);
   /// The child that sent the message now being handled, or `Child::none`.
   Child child() const;
@@ -89,8 +97,10 @@ class Dialog {
   std::string_view agent() const;
   /// The time, which a test fixture controls.
   Clock::time_point now() const;
-  /// How many bytes this agent has sent to the initiator's agent that still wait for it to make room.
-  std::size_t backlog_bytes() const;
+  /// How many bytes this agent has sent to another that still wait for it to make room.
+  std::size_t backlog_bytes(std::string_view agent) const;
+  /// Whether the initiator is a peer's agent or a text client.
+  bool from_outside() const;
 
  private:
   Child open(const Protocol& protocol, DialogData data, bool as_child);

@@ -18,6 +18,8 @@ class Host {
   virtual std::size_t backlog_bytes(std::string_view receiver) const = 0;
   /// Runs a task on another thread.
   virtual void run(std::move_only_function<void()> task) = 0;
+  /// Whether a task may block, which it may not in a test fixture.
+  virtual bool has_threads() const = 0;
   virtual Clock::time_point now() const = 0;
   /// Notes a failure that no initiator is left to hear of.
   virtual void report(std::string_view protocol, const Failure& failure) = 0;

@@ -161,18 +161,22 @@ void DialogManager::hear_notice(const Message& message) {
   if (message.performative() == gone_notice) part_from(Departure::parse(message.bytes()));
 }
 
-// Only this federation's facilitator may redirect: the question goes out again with this dialog's rights.
+// The question goes out again with this dialog's rights, so an outsider may point only at agents of its own node.
 void DialogManager::redirect(const Message& message) {
   ChildRecord& old = *children_.find(message.conversation());
   DialogRecord& dialog = *old.parent;
   const Child child = old.child;
+  const bool proxy = old.proxy;
   close_child(old);
   try {
-    if (message.envelope().flags.outside) throw Failure("a facilitator of another node cannot recruit for this one");
+    const Envelope& envelope = message.envelope();
+    const std::string node = envelope.flags.outside ? "@" + std::string(envelope.name(Envelope::principal)) : "";
     const Expression list = parse_expression(message.bytes());
-    const Message question = to_message(list.items.at(0));
+    if (list.items.size() < 2) throw Failure("a redirection names no agent");
+    const Message question = to_message(list.items[0]);
     for (const Expression& agent : std::span(list.items).subspan(1)) {
-      ask(dialog, agent.text, question.protocol(), question.performative(), question).child = child;
+      if (!node.empty() && agent.text.contains('@')) throw Failure("a peer cannot recruit agents of other nodes");
+      ask(dialog, agent.text + node, question.protocol(), question.performative(), question, proxy).child = child;
     }
   } catch (...) {
     fail(dialog, Failure::current());
@@ -281,8 +285,7 @@ void DialogManager::fail(DialogRecord& dialog, const Content& failure) {
 void DialogManager::end(DialogRecord& dialog) {
   const Initiator initiator = dialog.initiator;
   if (initiator == Initiator::agent && !dialog.answered) {
-    send_up(dialog, sorry, Failure(std::format("agent \"{}\" ended the dialog without an answer", name_)),
-            {.last = true});
+    send_up(dialog, sorry, Failure(std::format("agent \"{}\" {}", name_, no_answer_text)), {.last = true});
   } else if (initiator == Initiator::agent && !host_.mark_last(dialog.partner.address, dialog.conversation)) {
     send_up(dialog, child_ended.performative, {}, {.last = true, .notice = true});
   } else if (initiator == Initiator::parent) {
@@ -297,24 +300,26 @@ void DialogManager::end(DialogRecord& dialog) {
       latest->message = Message(last, latest->message);
     }
   }
-  while (!dialog.children.empty()) {
-    send_down(*dialog.children.back(), cancel, {}, {.last = true});
-    close_child(*dialog.children.back());
-  }
+  while (!dialog.children.empty()) cancel_child(*dialog.children.back());
   for (const auto timer : dialog.timers) timers_.erase(timer);
   dialog.timers.clear();
   if (dialog.state_timer) timers_.erase(*std::exchange(dialog.state_timer, std::nullopt));
   for (const auto& job : dialog.jobs) job->stop.request_stop();
   close_initiator(dialog);
   dialog.ended = true;
-  if (dialog.jobs.empty()) retire(dialog);
+  retire(dialog);
 }
 
 void DialogManager::retire(DialogRecord& dialog) {
+  if (!dialog.ended || !dialog.jobs.empty() || dialog.offspring > 0) return;
   dialog.data.reset();
   dialog.state = &start;
   dialog.answered = dialog.ended = false;
   dialogs_.close(dialog);
+  if (DialogRecord* spawner = std::exchange(dialog.spawner, nullptr)) {
+    --spawner->offspring;
+    retire(*spawner);
+  }
 }
 
 void DialogManager::isolate(const std::string& reason) {
@@ -326,10 +331,10 @@ void DialogManager::stop() {
   stopping_ = true;
   const Failure failure(std::format("agent \"{}\" has stopped", name_));
   for (const DialogId id : dialogs_.ids()) {
-    DialogRecord& dialog = *dialogs_.find(id);
-    if (dialog.ended) continue;
-    send_up(dialog, sorry, failure, {.last = true});
-    end(dialog);
+    DialogRecord* dialog = dialogs_.find(id);
+    if (dialog == nullptr || dialog->ended) continue;
+    send_up(*dialog, sorry, failure, {.last = true});
+    end(*dialog);
   }
   host_.acted();
 }

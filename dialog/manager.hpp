@@ -94,7 +94,9 @@ class DialogManager {
   void send_up(DialogRecord& dialog, Performative performative, const Content& content, Flags flags = {});
   void send_down(ChildRecord& child, Performative performative, const Content& content, Flags flags = {});
   ChildRecord& ask(DialogRecord& dialog, std::string_view agent, std::string_view protocol, Performative performative,
-                   const Content& content);
+                   const Content& content, bool proxy = false);
+  static void speak_for_initiator(const DialogRecord& dialog, Heading& head);
+  void cancel_child(ChildRecord& child);
   ChildRecord& open_child(DialogRecord& dialog);
   void close_child(ChildRecord& child);
   std::vector<ChildRecord*> conversations_of(const DialogRecord& dialog, Child child) const;

@@ -3,4 +3,5 @@ runtime_sources += files(
   'manager.cpp',
   'notice.cpp',
   'protocol.cpp',
+  'standard.cpp',
 )

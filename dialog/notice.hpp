@@ -12,6 +12,9 @@ inline constexpr Performative gone_notice{"gone"};
 /// question and their names.
 inline constexpr Performative redirect_notice{"redirect"};
 
+/// How the `sorry` ends that stands for an agent's silence.
+inline constexpr std::string_view no_answer_text = "ended the dialog without an answer";
+
 /// Who has gone.
 struct Departure {
   /// An agent's address, `@node` for all of a node's agents, `@` for all remote agents, or empty for everyone.

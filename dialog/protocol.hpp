@@ -42,7 +42,7 @@ struct Protocol {
 inline constexpr std::nullptr_t no_action = nullptr;
 
 /// What a row runs: a member of the agent (which may be const or static) that takes `(Dialog&, const Message&)`, or
-/// `(Dialog&, const Message&, Data&)` to get the dialog's data.
+/// `(Dialog&, const Message&, Data&)` to get the dialog's data. A free function may take `Agent&` before these three.
 template <class Agent, class Data>
 class Action {
  public:
@@ -53,6 +53,7 @@ class Action {
   constexpr Action(void (Agent::*action)(Dialog&, const Message&, Data&)) : kind_(4), full_{.member = action} {}
   constexpr Action(void (Agent::*action)(Dialog&, const Message&, Data&) const) : kind_(5), full_{.constant = action} {}
   constexpr Action(void (*action)(Dialog&, const Message&, Data&)) : kind_(6), full_{.free = action} {}
+  constexpr Action(void (*action)(Agent&, Dialog&, const Message&, Data&)) : kind_(7), with_agent_(action) {}
 
   void operator()(Agent& agent, Dialog& dialog, const Message& message, DialogData& data) const {
     switch (kind_) {
@@ -62,6 +63,7 @@ class Action {
       case 4: return (agent.*full_.member)(dialog, message, typed(data));
       case 5: return (agent.*full_.constant)(dialog, message, typed(data));
       case 6: return full_.free(dialog, message, typed(data));
+      case 7: return with_agent_(agent, dialog, message, typed(data));
       default: return;
     }
   }
@@ -85,6 +87,7 @@ class Action {
   int kind_ = 0;
   Pointer<> plain_{};
   Pointer<Data&> full_{};
+  void (*with_agent_)(Agent&, Dialog&, const Message&, Data&) = nullptr;
 };
 
 /// In this state, on this message, run this action and go to this new state.

@@ -81,7 +81,10 @@ struct ChildRecord {
   /// Its place in the parent's list.
   std::size_t position = 0;
   Partner partner;
-  bool spawned = false;
+  /// The dialog, if it is one of this agent's.
+  DialogId spawned = DialogId::none;
+  /// It was opened in the name of the parent's initiator.
+  bool proxy = false;
 };
 
 /// A message that a dialog gets later.
@@ -98,6 +101,7 @@ struct JobState {
   std::string agent;
   DialogId dialog = DialogId::none;
   Principal principal;
+  bool may_wait = true;
   std::stop_source stop;
   std::mutex mutex;
   std::condition_variable_any granted;
@@ -123,8 +127,11 @@ struct DialogRecord {
   /// Its key among the dialogs that initiators can reach, or zero while it is not listed.
   std::uint64_t key = 0;
   bool answered = false;
-  /// It waits only for its workers to return.
+  /// It waits only for its workers, and those of the dialogs that it spawned, to return.
   bool ended = false;
+  DialogRecord* spawner = nullptr;
+  /// How many of the dialogs that it spawned still have their data, which may point into its own.
+  std::size_t offspring = 0;
 
   std::vector<ChildRecord*> children;
   std::vector<std::shared_ptr<JobState>> jobs;

@@ -36,7 +36,8 @@ class Topic {
 
 /// An action that passes a published message on to the initiator, unless that has fallen too far behind.
 inline void pass_to_subscriber(Dialog& dialog, const Message& message) {
-  if (dialog.backlog_bytes() > max_subscriber_backlog_bytes) throw Failure("the subscriber has fallen too far behind");
+  if (dialog.backlog_bytes(dialog.initiator()) > max_subscriber_backlog_bytes)
+    throw Failure("the subscriber has fallen too far behind");
   dialog.send(message.performative(), message);
 }
 

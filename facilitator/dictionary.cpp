@@ -13,12 +13,9 @@ void Dictionary::add(DictionaryEntry entry) {
   by_name_.insert_or_assign(key, std::move(entry));
 }
 
-std::string Dictionary::remove(AgentId id) {
-  const auto found = std::ranges::find(by_name_, id, [](const auto& pair) { return pair.second.id; });
-  std::string name = std::move(found->second.status.name);
-  if (found->second.gateway) gateway_.clear();
-  by_name_.erase(found);
-  return name;
+void Dictionary::remove(std::string_view name) {
+  if (name == gateway_) gateway_.clear();
+  by_name_.erase(hash_word(name));
 }
 
 const DictionaryEntry* Dictionary::find_local(std::string_view name) const {

@@ -7,6 +7,9 @@
 
 namespace aques {
 
+/// The placement of an agent that is a client of the text port.
+inline constexpr const char* text_placement = "text port";
+
 /// What the facilitator knows of a local agent.
 struct DictionaryEntry {
   AgentId id = AgentId::none;
@@ -20,8 +23,7 @@ struct DictionaryEntry {
 class Dictionary {
  public:
   void add(DictionaryEntry entry);
-  /// Returns the agent's name.
-  std::string remove(AgentId id);
+  void remove(std::string_view name);
   /// Makes `agent@name` a local address.
   void set_node_name(std::string name) { node_name_ = std::move(name); }
   const std::string& node_name() const { return node_name_; }

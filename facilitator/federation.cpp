@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "facilitator/matchmaker.hpp"
 #include "facilitator/parts.hpp"
 
 namespace aques {
@@ -51,7 +52,7 @@ Federation::Parts::~Parts() {
 
 AgentHandle Federation::Parts::add(std::string_view name, PlugIn plug_in, AgentOptions options) {
   if (visit) options.placement = Placement::own_thread;
-  if (stepped) options.placement = Placement::router_thread;
+  if (!scheduler->has_threads()) options.placement = Placement::router_thread;
   const bool hosted = options.placement == Placement::router_thread;
   Member member{.seat = visit ? visit->enter(name, options) : hub->reserve(name, options.numbered)};
   const Seat& seat = member.seat;
@@ -61,8 +62,12 @@ AgentHandle Federation::Parts::add(std::string_view name, PlugIn plug_in, AgentO
   member.adapter->plug_in(std::move(plug_in), {.peers = true, .text_port = true});
   if (hub) {
     hub->attach(
-        {.id = seat.id, .name = seat.name, .hosted = hosted ? member.adapter : nullptr},
-        {.status = {.placement = hosted ? "router" : "thread", .process_id = getpid()}, .exports = options.exports});
+        {.id = seat.id, .name = seat.name, .hosted = hosted ? member.adapter : nullptr, .outside = options.text_client},
+        {.status = {.placement = options.text_client ? text_placement
+                                 : hosted            ? "router"
+                                                     : "thread",
+                    .process_id = getpid()},
+         .exports = options.exports});
   }
   if (!hosted) member.thread = std::jthread([adapter = member.adapter.get()] { adapter->run(); });
 
@@ -93,7 +98,7 @@ AgentHandle Federation::Parts::client() {
 }
 
 Federation::Federation() : parts_(std::make_unique<Parts>()) {
-  parts_->hub = std::make_unique<Hub>(*parts_->scheduler, true);
+  parts_->hub = std::make_unique<Hub>(*parts_->scheduler);
 }
 
 Federation::Federation(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -151,7 +156,7 @@ Conversation Federation::ask(std::string_view agent, std::string_view protocol, 
 
 FederationStatus Federation::status() {
   const Conversation conversation = ask(facilitator_name, status_protocol, ask_one);
-  while (parts_->stepped && parts_->hub->router().step()) {
+  while (!parts_->scheduler->has_threads() && parts_->hub->router().step()) {
   }
   return conversation.answer().content<FederationStatus>();
 }
@@ -166,6 +171,15 @@ Hub& Federation::hub() {
   return *parts_->hub;
 }
 
-std::span<const Protocol> facilitator_protocols() { return Monitor::protocols(); }
+std::span<const Protocol> facilitator_protocols() {
+  static const std::vector<Protocol> all = [] {
+    std::vector<Protocol> tables;
+    for (const auto part : {Matchmaker::protocols(), Matchmaker::peer_protocols(), Monitor::protocols()}) {
+      tables.insert(tables.end(), part.begin(), part.end());
+    }
+    return tables;
+  }();
+  return all;
+}
 
 }  // namespace aques

@@ -2,20 +2,23 @@
 
 #include <format>
 
+#include "facilitator/matchmaker.hpp"
 #include "router/log.hpp"
 
 namespace aques {
 
-Hub::Hub(Scheduler& scheduler, bool with_thread) : segment_(std::make_shared<Segment>()), router_(segment_, *this) {
+Hub::Hub(Scheduler& scheduler) : segment_(std::make_shared<Segment>()), router_(segment_, *this) {
   const Seat seat = reserve(facilitator_name, false);
   facilitator_id_ = seat.id;
   facilitator_ = std::make_shared<Adapter>(seat.name, seat.id, segment_, Placement::router_thread, scheduler);
   monitor_ = std::make_shared<Monitor>(dictionary_, router_, *segment_);
+  matchmaker_ = std::make_shared<Matchmaker>(dictionary_, *monitor_);
+  facilitator_->plug_in({matchmaker_, Matchmaker::protocols()}, {.peers = true, .text_port = true});
   facilitator_->plug_in({monitor_, Monitor::protocols()}, {});
   // Outsiders reach the facilitator, but only those of its protocols that are exported.
   attach({.id = seat.id, .name = seat.name, .hosted = facilitator_},
          {.status = {.placement = "router", .process_id = getpid()}, .exports = {.peers = true, .text_port = true}});
-  if (with_thread) thread_ = std::jthread([this] { router_.run(); });
+  if (scheduler.has_threads()) thread_ = std::jthread([this] { router_.run(); });
 }
 
 Hub::~Hub() {
@@ -69,7 +72,8 @@ void Hub::detach(const Seat& seat, std::string_view what_happened) {
       heading.receiver_id = other.id;
       send_as_facilitator(heading, bytes(Departure{address, seat.id, other.latest, reason}.dump(), kqml_language));
     }
-    dictionary_.remove(seat.id);
+    matchmaker_->forget(seat.name);
+    dictionary_.remove(seat.name);
     const std::scoped_lock freeing(mutex_);
     free_ids_.push_back(seat.id);
   });

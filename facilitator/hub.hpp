@@ -20,8 +20,8 @@ struct Seat {
 /// Any thread may call it, and none waits for the router.
 class Hub final : private Directory {
  public:
-  /// Without a thread, the caller drives `router().step()`.
-  Hub(Scheduler& scheduler, bool with_thread);
+  /// If the scheduler has no threads, the caller drives `router().step()`.
+  explicit Hub(Scheduler& scheduler);
   ~Hub();
 
   /// Reserves a name and an element. Throws Failure if the name is malformed or taken, or no element is free.
@@ -62,6 +62,7 @@ class Hub final : private Directory {
   AgentId facilitator_id_ = AgentId::none;
   std::shared_ptr<Adapter> facilitator_;
   std::shared_ptr<Monitor> monitor_;
+  std::shared_ptr<Matchmaker> matchmaker_;
   std::jthread thread_;
 };
 

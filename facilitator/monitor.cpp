@@ -83,7 +83,7 @@ void Monitor::update_tracing() { router_.set_tracing(!observers_.empty() || !tra
 
 void Monitor::observe(const Message& message) {
   if (std::ranges::find(tracers_, message.conversation()) != tracers_.end()) return;
-  if (message.envelope().flags.notice && message.performative() == child_ended.performative) return;
+  if (message.performative() == child_ended.performative) return;
   const TraceEvent event = TraceEvent::of(message);
   for (const Observer* observer : observers_) (*observer)(event);
   if (!tracers_.empty()) trace_.publish(tell, bytes(dump_leniently(event), json_language));

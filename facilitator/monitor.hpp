@@ -25,6 +25,8 @@ class Monitor {
 
   /// Records a link's state, and tells subscribers if it came up or went down.
   void set_link(const LinkStatus& link);
+  /// Publishes a `tell` with the LinkStatus at each change.
+  Topic& link_changes() { return link_changes_; }
   void remove_link(const std::string& node);
   const std::map<std::string, LinkStatus>& links() const { return links_; }
 

@@ -29,8 +29,6 @@ struct Federation::Parts {
   std::unique_ptr<Hub> hub;
   std::unique_ptr<Door> door;
   std::unique_ptr<Visit> visit;
-  /// Every agent runs on the router, which has no thread.
-  bool stepped = false;
 
   std::mutex mutex;
   std::list<Member> members;

@@ -13,6 +13,7 @@ namespace aques {
 
 int run(std::string_view name, PlugIn plug_in, int argc, char** argv, const AgentOptions& options) {
   const char* folder = std::getenv("AQUES_NODE");
+  if (const char* given = std::getenv("AQUES_AGENT")) name = given;
   bool wrong_call = false;
   for (int i = 1; i < argc; ++i) {
     const std::string_view argument = argv[i];

@@ -3,5 +3,6 @@ runtime_sources += files(
   'expression.cpp',
   'json.cpp',
   'message.cpp',
+  'pattern.cpp',
   'text.cpp',
 )

@@ -76,4 +76,15 @@ Expression to_expression(const Message& message) {
   return list;
 }
 
+Content enclose(Performative performative, std::string_view protocol, const Content& content) {
+  return take(to_text(to_expression(Message({.performative = performative, .protocol = protocol}, content))),
+              kqml_language);
+}
+
+Message enclosed(const Message& message) {
+  if (message.bytes().empty())
+    throw Failure(std::string(message.performative().name()) + " needs a message as its :content");
+  return to_message(parse_expression(message.bytes()));
+}
+
 }  // namespace aques

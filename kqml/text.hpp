@@ -13,4 +13,9 @@ Message to_message(const Expression& expression);
 /// The text form of a message. `to_message` reads it back.
 Expression to_expression(const Message& message);
 
+/// A message as the content of another, such as `advertise` or `broker-one`: `enclose(ask_one, "double", 21)`.
+Content enclose(Performative performative, std::string_view protocol, const Content& content = {});
+/// The message that is the content of another. Throws Failure if there is none.
+Message enclosed(const Message& message);
+
 }  // namespace aques

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 
 namespace aques {
@@ -12,7 +13,11 @@ inline constexpr std::size_t window_frames = 256;
 inline constexpr std::size_t max_link_backlog_bytes = std::size_t{256} << 20;
 /// The most clients of the text port.
 inline constexpr std::size_t max_text_clients = 256;
-/// The most that waits for a text client that does not read. Past it, the client is disconnected.
+/// The most that a text client may have waiting for one receiver. Past it, its messages get `sorry`.
 inline constexpr std::size_t max_text_backlog_bytes = std::size_t{32} << 20;
+/// The most conversations that one text client has open.
+inline constexpr std::size_t max_text_dialogs = 10'000;
+/// How long a text client may refuse to read before it is disconnected.
+inline constexpr std::chrono::seconds text_stall_limit{30};
 
 }  // namespace aques

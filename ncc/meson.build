@@ -4,4 +4,6 @@ runtime_sources += files(
   'ncc.cpp',
   'session.cpp',
   'sockets.cpp',
+  'text_agent.cpp',
+  'text_port.cpp',
 )

@@ -48,6 +48,7 @@ class Adapter final : private Host {
   void acted() override;
   std::size_t backlog_bytes(std::string_view receiver) const override { return endpoint_.backlog_bytes(receiver); }
   void run(std::move_only_function<void()> task) override { scheduler_.run(std::move(task)); }
+  bool has_threads() const override { return scheduler_.has_threads(); }
   Clock::time_point now() const override { return scheduler_.now(); }
   void report(std::string_view protocol, const Failure& failure) override;
   void finish_stopping();

@@ -44,6 +44,8 @@ struct AgentOptions {
   Exports exports;
   /// Appends a number that makes the name unique, as in `gui-7`.
   bool numbered = false;
+  /// It stands for a client of the text port, so it reaches only what is exported to that port.
+  bool text_client = false;
 };
 
 }  // namespace aques

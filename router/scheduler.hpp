@@ -16,6 +16,7 @@ class Scheduler {
  public:
   virtual ~Scheduler() = default;
   virtual Clock::time_point now() const = 0;
+  virtual bool has_threads() const { return true; }
   virtual void run(std::move_only_function<void()> task) = 0;
 };
 

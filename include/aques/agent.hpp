@@ -5,5 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "dialog/dialog.hpp"
+#include "dialog/relay.hpp"
+#include "dialog/standard.hpp"
 #include "facilitator/federation.hpp"
+#include "facilitator/matchmaking.hpp"
 #include "facilitator/run.hpp"

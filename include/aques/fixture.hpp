@@ -1,0 +1,6 @@
+#pragma once
+
+// For testing agents without threads or a clock.
+
+#include "aques/agent.hpp"
+#include "facilitator/fixture.hpp"
