@@ -2,4 +2,37 @@ libpq_dep = dependency('libpq', include_type: 'system')
 mariadb_dep = dependency('libmariadb', include_type: 'system')
 sqlite_dep = dependency('sqlite3', include_type: 'system')
 
-sources_dep = sql_dep
+sources_lib = static_library('aques-sources',
+  'common/errors.cpp',
+  'common/options.cpp',
+  'common/parse.cpp',
+  'common/statistics.cpp',
+  'common/version.cpp',
+  'common/waiter.cpp',
+  'duckdb/instance.cpp',
+  'duckdb/source.cpp',
+  'files/csv_shape.cpp',
+  'files/date_spellings.cpp',
+  'files/layout.cpp',
+  'files/profile.cpp',
+  'files/reading.cpp',
+  'files/source.cpp',
+  'mysql/address.cpp',
+  'mysql/catalog.cpp',
+  'mysql/connection.cpp',
+  'mysql/decoder.cpp',
+  'mysql/source.cpp',
+  'mysql/types.cpp',
+  'postgres/catalog.cpp',
+  'postgres/connection.cpp',
+  'postgres/decoder.cpp',
+  'postgres/source.cpp',
+  'postgres/types.cpp',
+  'source.cpp',
+  'sqlite/catalog.cpp',
+  'sqlite/connection.cpp',
+  'sqlite/functions.cpp',
+  'sqlite/source.cpp',
+  'sqlite/values.cpp',
+  dependencies: [sql_dep, libpq_dep, mariadb_dep, sqlite_dep])
+sources_dep = declare_dependency(link_with: sources_lib, dependencies: sql_dep)

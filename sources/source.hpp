@@ -19,8 +19,9 @@ struct SourceSettings {
   std::string name;
   std::string url;
   std::map<std::string, std::string> options;
-  bool shared = false;     ///< Whether peers may read it.
-  bool text_port = false;  ///< Whether agents on the KQML text port may.
+  bool shared = false;           ///< Whether peers may read it.
+  bool text_port = false;        ///< Whether agents on the KQML text port may.
+  unsigned max_connections = 8;  ///< Unless the option `connections` says otherwise.
 };
 
 /// What one scan delivered.

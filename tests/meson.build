@@ -10,6 +10,7 @@ if with_sql
   subdir('support')
   subdir('sql')
   subdir('agents')
+  subdir('sources')
   subdir('cli')
   subdir('tpch')
 endif

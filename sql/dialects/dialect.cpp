@@ -40,7 +40,7 @@ Kinds kind_of(const LogicalType& type) {
 }
 
 const Dialect& dialect_named(std::string_view name) {
-  for (const auto dialect : {duckdb_dialect, peer_dialect}) {
+  for (const auto dialect : {duckdb_dialect, peer_dialect, postgres_dialect, mysql_dialect, sqlite_dialect}) {
     if (dialect().name == name) return dialect();
   }
   throw Error("there is no SQL dialect called " + std::string(name));
