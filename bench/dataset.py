@@ -1,14 +1,14 @@
-"""A TPC data set: generated once by Trino, and kept as the DuckDB file that sources are filled from."""
+"""A TPC data set: generated once, and kept as the DuckDB file that sources are filled from."""
 
 import csv
 import io
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import DATA
-from trino import Properties, trino
 
 Row = list[str | None]
 
@@ -27,11 +27,9 @@ def duckdb(sql: str, *arguments: str | Path) -> list[Row]:
 @dataclass
 class Dataset:
     name: str
-    catalog: Properties  # Trino's generator
-    scale: str  # the generator's schema
+    generator: Callable[[Path], object]  # writes the DuckDB file, and may leave others beside it
     primary_keys: dict[str, str]  # of every table
     indexes: dict[str, str]
-    schema: str = ""  # CREATE TABLE statements; without them, the generator's types are kept
 
     @property
     def file(self) -> Path:
@@ -59,23 +57,6 @@ class Dataset:
         print(f"Generating {self.name}; later runs reuse it.", flush=True)
         DATA.mkdir(mode=0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=DATA) as scratch:
-            script = [self.schema]
-            with trino({"generator": self.catalog}) as client:
-                for table in self.primary_keys:
-                    source, folder = f"generator.{self.scale}.{table}", Path(scratch) / table
-                    described = client.query(f"DESCRIBE {source}")
-                    columns = ", ".join(without_padding(name, kind) for name, kind, *_ in described)
-                    client.query(
-                        f"CREATE TABLE hive.files.{table} WITH (format = 'PARQUET', external_location = "
-                        f"'{folder.as_uri()}') AS SELECT {columns} FROM {source}"
-                    )
-                    fill = f"INSERT INTO {table}" if self.schema else f"CREATE TABLE {table} AS"
-                    script.append(f"{fill} FROM read_parquet('{folder}/[!.]*') ORDER BY {self.primary_keys[table]};")
-            whole = Path(scratch) / self.file.name
-            duckdb("\n".join(script), whole)
+            whole = Path(scratch) / "generated.duckdb"
+            self.generator(whole)
             whole.rename(self.file)
-
-
-def without_padding(column: str, kind: str) -> str:
-    """Engines disagree on CHAR's padding, so all text is VARCHAR."""
-    return f"rtrim(CAST({column} AS varchar)) AS {column}" if kind.startswith("char") else column

@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+from pathlib import Path
 
 from answers import Expected
 from contest import Outcomes, add_options, print_table, run, speedup, warm_up
@@ -42,13 +43,6 @@ ARCHIVE = {
     "ship_mode": "sm_ship_mode_sk",
     "customer_demographics": "cd_demo_sk",
 }
-TPCDS = Dataset(
-    name="tpcds",
-    catalog={"connector.name": "tpcds"},
-    scale="tiny",
-    primary_keys=STORES | WEB | ARCHIVE,
-    indexes={},
-)
 SOURCES = (
     Source("stores", "postgres", tuple(STORES)),
     Source("web", "mysql", tuple(WEB)),
@@ -62,11 +56,25 @@ RESPELLINGS = (
 WORST_SHOWN = 5
 
 
+def tpcds_kit(sql: str, database: Path | str = ":memory:") -> list[list[str]]:
+    """Runs SQL on the release of DuckDB that has TPC-DS's generator and queries built in."""
+    script = (
+        "import duckdb, json, sys; connection = duckdb.connect(sys.argv[1]); "
+        "connection.execute('SET enable_progress_bar = false'); "
+        "print(json.dumps(connection.execute(sys.argv[2]).fetchall())); connection.close()"
+    )
+    return list(json.loads(output(bench_environment() / "bin" / "python", "-c", script, database, sql)))
+
+
+def tpcds(scale: float) -> Dataset:
+    def generate(file: Path) -> None:
+        tpcds_kit(f"CALL dsdgen(sf = {scale})", file)
+
+    return Dataset(f"tpcds-{scale:g}", generate, STORES | WEB | ARCHIVE, indexes={})
+
+
 def query_texts() -> list[str]:
-    script = "import duckdb, json; print(json.dumps(duckdb.sql('FROM tpcds_queries() ORDER BY query_nr').fetchall()))"
-    texts = [
-        text.strip().rstrip(";") for _, text in json.loads(output(bench_environment() / "bin/python", "-c", script))
-    ]
+    texts = [text.strip().rstrip(";") for (text,) in tpcds_kit("SELECT query FROM tpcds_queries() ORDER BY query_nr")]
     for pattern, replacement in RESPELLINGS:
         texts = [re.sub(pattern, replacement, text) for text in texts]
     return texts
@@ -91,16 +99,18 @@ def judge(report: Report, columns: dict[str, Outcomes]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_options(parser, ["aques", "trino"], query_count=99)
+    parser.add_argument("--scale", type=float, default=0.1, help="at 1, nearly every query finds rows")
     options = parser.parse_args()
     if not options.hold and "aques" in options.systems:
         build("aques")
     columns: dict[str, Outcomes] = {}
-    with sites(TPCDS, SOURCES) as running:
+    dataset = tpcds(options.scale)
+    with sites(dataset, SOURCES) as running:
         if options.hold:
             running.hold({"sources": SOURCES})
             return
         texts = query_texts()
-        queries = {number: Expected(TPCDS, texts[number - 1]) for number in options.queries}
+        queries = {number: Expected(dataset, texts[number - 1]) for number in options.queries}
         if "aques" in options.systems:
             with aques_node(running, SOURCES) as node:
                 warm_up(ask_aques(node), queries)
@@ -112,7 +122,8 @@ def main() -> None:
                 columns["trino"] = run("trino", ask, queries, options.repeats, is_peer=True)
     print_table("TPC-DS", columns)
     report = Report()
-    report.figure("queries that return rows", sum(bool(query.rows) for query in queries.values()), "")
+    found = sum(any(value not in (None, "0") for row in query.rows for value in row) for query in queries.values())
+    report.figure("queries whose answer is more than nothing, NULL or 0", found, "")
     judge(report, columns)
     report.finish()
 

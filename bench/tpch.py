@@ -1,6 +1,7 @@
 """Runs TPC-H at scale 1 over three sources, beside Trino and postgres_fdw."""
 
 import argparse
+from pathlib import Path
 
 from answers import Expected
 from contest import (
@@ -14,29 +15,24 @@ from contest import (
     total_megabytes,
     warm_up,
 )
-from dataset import Dataset
+from dataset import Dataset, duckdb
 from harness import PROJECT, Report, build
 from sites import Sites, Source, sites
 from systems import aques_node, ask_aques, ask_trino, postgres_fdw, trino_server
+from trino import trino
 
 FOLDER = PROJECT / "tests" / "tpch"
-TPCH = Dataset(
-    name="tpch",
-    catalog={"connector.name": "tpch", "tpch.column-naming": "STANDARD", "tpch.double-type-mapping": "DECIMAL"},
-    scale="sf1",
-    primary_keys={
-        "region": "r_regionkey",
-        "nation": "n_nationkey",
-        "supplier": "s_suppkey",
-        "customer": "c_custkey",
-        "part": "p_partkey",
-        "partsupp": "ps_partkey, ps_suppkey",
-        "orders": "o_orderkey",
-        "lineitem": "l_orderkey, l_linenumber",
-    },
-    indexes={"lineitem": "l_partkey, l_suppkey", "orders": "o_custkey"},
-    schema=(FOLDER / "schema.sql").read_text(),
-)
+PRIMARY_KEYS = {
+    "region": "r_regionkey",
+    "nation": "n_nationkey",
+    "supplier": "s_suppkey",
+    "customer": "c_custkey",
+    "part": "p_partkey",
+    "partsupp": "ps_partkey, ps_suppkey",
+    "orders": "o_orderkey",
+    "lineitem": "l_orderkey, l_linenumber",
+}
+INDEXES = {"lineitem": "l_partkey, l_suppkey", "orders": "o_custkey"}
 SALES = Source("sales", "postgres", ("orders", "lineitem"))
 SUPPLY = Source("supply", "postgres", ("part", "partsupp", "supplier"))
 CRM = Source("crm", "postgres", ("customer", "nation", "region"))
@@ -53,6 +49,19 @@ SYSTEMS = ["aques", "first", "trino", "fdw"]  # "first" is AQuES with nothing le
 SUPPLY_QUERIES = (2, 11, 16)  # short ones that read every table of SUPPLY
 
 Results = dict[str, dict[str, Outcomes]]  # by placement, then by system
+
+
+def generate(file: Path) -> None:
+    """Has Trino's generator write Parquet, which is much quicker than fetching its rows."""
+    catalog = {"connector.name": "tpch", "tpch.column-naming": "STANDARD", "tpch.double-type-mapping": "DECIMAL"}
+    script = (FOLDER / "schema.sql").read_text()
+    with trino({"tpch": catalog}) as client:
+        for table, key in PRIMARY_KEYS.items():
+            folder = file.with_name(table)
+            place = f"format = 'PARQUET', external_location = '{folder.as_uri()}'"
+            client.query(f"CREATE TABLE hive.files.{table} WITH ({place}) AS SELECT * FROM tpch.sf1.{table}")
+            script += f"INSERT INTO {table} FROM read_parquet('{folder}/[!.]*') ORDER BY {key};"
+    duckdb(script, file)
 
 
 def run_first(running: Sites, queries: Queries) -> Outcomes:
@@ -120,12 +129,13 @@ def main() -> None:
     options = parser.parse_args()
     if not options.hold and {"aques", "first"} & set(options.systems):
         build("aques")
-    with sites(TPCH, sources_of(options.placements)) as running:
+    dataset = Dataset("tpch", generate, PRIMARY_KEYS, INDEXES)
+    with sites(dataset, sources_of(options.placements)) as running:
         if options.hold:
             running.hold({placement: PLACEMENTS[placement] for placement in options.placements})
             return
         texts = {number: (FOLDER / "queries" / f"{number:02}.sql").read_text() for number in options.queries}
-        results = run_systems(running, {number: Expected(TPCH, sql) for number, sql in texts.items()}, options)
+        results = run_systems(running, {number: Expected(dataset, sql) for number, sql in texts.items()}, options)
     report = Report()
     for placement, columns in results.items():
         if columns:
