@@ -3,12 +3,14 @@
 import argparse
 import contextlib
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
 from answers import Expected
-from systems import CUT_OFF_SECONDS, Ask
+from sites import Sites, Source
+from systems import CUT_OFF_SECONDS, Ask, aques_node, ask_aques
 
 # A query is not repeated once its runs have taken this long: noise matters less to a long one.
 ENOUGH_SECONDS = 2
@@ -42,7 +44,9 @@ def add_options(parser: argparse.ArgumentParser, systems: list[str], query_count
     numbers = list(range(1, query_count + 1))
     parser.add_argument("--systems", nargs="+", choices=systems, default=systems)
     parser.add_argument("--queries", nargs="+", type=int, choices=numbers, default=numbers, metavar="N")
-    parser.add_argument("--repeats", type=int, default=3, help="timed runs of each short query, whose median counts")
+    parser.add_argument(
+        "--repeats", type=int, default=3, help="timed runs of each short query, whose median counts; 0 times AQuES cold"
+    )
     parser.add_argument("--hold", action="store_true", help="only run the servers, until Ctrl-C; other runs share them")
 
 
@@ -83,6 +87,14 @@ def run(name: str, ask: Ask, queries: Queries, repeats: int, is_peer: bool) -> O
             print(f"{name}, query {number}: {outcome.error or outcome.difference}", flush=True)
         outcomes[number] = outcome
     return outcomes
+
+
+def run_aques(sites: Sites, sources: Sequence[Source], queries: Queries, repeats: int) -> Outcomes:
+    """Warms a new node with one pass. Its plans may differ from later ones, so a fault there counts too."""
+    with aques_node(sites, sources) as node:
+        outcomes = run("aques", ask_aques(node), queries, repeats=1, is_peer=False)
+        right = {number: query for number, query in queries.items() if outcomes[number].is_right}
+        return outcomes | (run("aques", ask_aques(node), right, repeats, is_peer=False) if repeats else {})
 
 
 def warm_up(ask: Ask, queries: Queries) -> None:

@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 
 from answers import Expected
-from contest import Outcomes, add_options, print_table, run, speedup, warm_up
+from contest import Outcomes, add_options, print_table, run, run_aques, speedup, warm_up
 from dataset import Dataset
 from harness import Report, build, output
 from sites import Source, sites
-from systems import aques_node, ask_aques, ask_trino, trino_server
+from systems import ask_trino, trino_server
 from trino import bench_environment
 
 STORES = {
@@ -51,6 +51,8 @@ SOURCES = (
 # Made in the queries for every system, so that one text serves all.
 RESPELLINGS = (
     (r"(?i)(date\s+)?('\d{4}-\d\d?-\d\d?')", r"DATE \2"),  # Trino compares no date with text
+    (r"d_date \+ (\d+)", r"d_date + INTERVAL '\1' DAY"),  # nor adds a number to one
+    (r"(ORDER BY lochierarchy[\w\s,]*)grouping\(\w+\)\+grouping\(\w+\)", r"\1lochierarchy"),  # nor sorts by grouping()
     (r"\) AT,", ') "at",'),  # a keyword in DuckDB
 )
 WORST_SHOWN = 5
@@ -112,9 +114,7 @@ def main() -> None:
         texts = query_texts()
         queries = {number: Expected(dataset, texts[number - 1]) for number in options.queries}
         if "aques" in options.systems:
-            with aques_node(running, SOURCES) as node:
-                warm_up(ask_aques(node), queries)
-                columns["aques"] = run("aques", ask_aques(node), queries, options.repeats, is_peer=False)
+            columns["aques"] = run_aques(running, SOURCES, queries, options.repeats)
         if "trino" in options.systems:
             with trino_server(running, SOURCES) as client:
                 ask = ask_trino(client, running, SOURCES)

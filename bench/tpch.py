@@ -11,6 +11,7 @@ from contest import (
     mean_seconds,
     print_table,
     run,
+    run_aques,
     speedup,
     total_megabytes,
     warm_up,
@@ -18,7 +19,7 @@ from contest import (
 from dataset import Dataset, duckdb
 from harness import PROJECT, Report, build
 from sites import Sites, Source, sites
-from systems import aques_node, ask_aques, ask_trino, postgres_fdw, trino_server
+from systems import ask_trino, postgres_fdw, trino_server
 from trino import trino
 
 FOLDER = PROJECT / "tests" / "tpch"
@@ -68,8 +69,7 @@ def run_first(running: Sites, queries: Queries) -> Outcomes:
     """Each query once, on a node of its own."""
     outcomes: Outcomes = {}
     for number, query in queries.items():
-        with aques_node(running, PLACEMENTS["standard"]) as node:
-            outcomes |= run("first", ask_aques(node), {number: query}, repeats=1, is_peer=False)
+        outcomes |= run_aques(running, PLACEMENTS["standard"], {number: query}, repeats=0)
     return outcomes
 
 
@@ -78,9 +78,7 @@ def run_systems(running: Sites, queries: Queries, options: argparse.Namespace) -
     results: Results = {placement: {} for placement in options.placements}
     if "aques" in options.systems:
         for placement, columns in results.items():
-            with aques_node(running, PLACEMENTS[placement]) as node:
-                warm_up(ask_aques(node), queries)
-                columns["aques"] = run("aques", ask_aques(node), queries, options.repeats, is_peer=False)
+            columns["aques"] = run_aques(running, PLACEMENTS[placement], queries, options.repeats)
     if "standard" in results and "first" in options.systems:
         results["standard"]["first"] = run_first(running, queries)
     if "standard" in results and "fdw" in options.systems:
@@ -98,6 +96,7 @@ def run_systems(running: Sites, queries: Queries, options: argparse.Namespace) -
 
 def judge(report: Report, placement: str, columns: dict[str, Outcomes]) -> None:
     faults = [one for outcomes in columns.values() for one in outcomes.values() if one.error or one.difference]
+    faults += [one for name in ("aques", "first") for one in columns.get(name, {}).values() if one.cut_off]
     report.figure("queries that failed or differ from DuckDB", len(faults), "", at_most=0)
     if "aques" not in columns:
         return
