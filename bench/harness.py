@@ -85,7 +85,8 @@ def init_node(folder: Path) -> None:
 @contextlib.contextmanager
 def serve(folder: Path) -> Iterator[subprocess.Popen[str]]:
     """Runs the node in `folder`, from the moment that it is ready."""
-    with subprocess.Popen([AQUES, "serve", folder], stdout=subprocess.PIPE, text=True) as process:
+    environment = {"AQUES_LOG": "warn", **os.environ}
+    with subprocess.Popen([AQUES, "serve", folder], stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
             await_ready(process)
             yield process

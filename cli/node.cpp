@@ -44,8 +44,8 @@ class SpillFolder {
 };
 
 bool is_same(const sources::SourceSettings& left, const sources::SourceSettings& right) {
-  return std::tie(left.name, left.url, left.options, left.shared, left.text_port) ==
-         std::tie(right.name, right.url, right.options, right.shared, right.text_port);
+  return std::tie(left.name, left.url, left.options, left.shared, left.text_port, left.max_connections) ==
+         std::tie(right.name, right.url, right.options, right.shared, right.text_port, right.max_connections);
 }
 
 SourceAccess access_to(const sources::SourceSettings& source) { return {source.name, source.shared, source.text_port}; }
@@ -110,6 +110,7 @@ void Node::apply(const Settings& settings) {
   std::vector<std::pair<SourceAccess, std::shared_ptr<sources::Source>>> added;
   Configure configuration;
   for (auto& source : wanted) {
+    source.max_connections = settings.max_connections;
     configuration.sources.push_back(access_to(source));
     if (is_in(parts_->sources, source)) continue;
     const sql::EngineSettings limits{parts_->memory.memory_limit_bytes,

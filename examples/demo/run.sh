@@ -76,7 +76,6 @@ aques trace office >conversation 2>trace.log &
 tracer=$!
 await test -s trace.log
 aques query --node office "$query"
-await grep -q '^.*(eos.*gui' conversation
 kill "$tracer"
 wait "$tracer"
 

@@ -16,6 +16,14 @@
 namespace aques::sql {
 namespace {
 
+/// The grammar's errors count characters, where all others count bytes.
+size_t byte_of_character(const std::string& sql, size_t character) {
+  for (size_t byte = 0; byte < sql.size(); ++byte) {
+    if ((sql[byte] & 0xc0) != 0x80 && character-- == 0) return byte;
+  }
+  return sql.size();
+}
+
 unique_ptr<SQLStatement> parse_one(const std::string& sql) {
   if (sql.size() > max_sql_bytes) throw Error("the SQL text is longer than the limit of 8 MB");
   if (const size_t at = sql.find('\0'); at != std::string::npos) throw Error("the SQL text holds a NUL byte", "", at);
@@ -25,6 +33,9 @@ unique_ptr<SQLStatement> parse_one(const std::string& sql) {
     parser.ParseQuery(sql);
   } catch (const std::exception& exception) {
     Error error = to_error(exception);
+    if (error.position && std::string_view(error.what()).contains(" at ")) {
+      error.position = byte_of_character(sql, *error.position);
+    }
     if (error.hint.empty() && error.position) error.hint = "look at the marked word, and at what comes just before it";
     throw error;
   }
