@@ -34,6 +34,7 @@ std::string read_sql(const Arguments& arguments) {
     if (arguments.sql.empty()) throw WrongCall("no query: give its SQL, or -f FILE", "see `aques query --help`");
     return arguments.sql;
   }
+  if (!arguments.sql.empty()) throw WrongCall("give the query as SQL or with --file, not both");
   const std::string sql = arguments.sql_file == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {})
                                                     : read_file(arguments.sql_file);
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -49,11 +50,17 @@ sql::Format choose_format(const Arguments& arguments) {
     if (arguments.output.empty() && ::isatty(STDOUT_FILENO) != 0) throw WrongCall("Parquet needs -o FILE, or a pipe");
     return sql::Format::parquet;
   }
-  if (arguments.format.empty() || same_word(name, ".table")) return sql::Format::table;
-  throw WrongCall("unknown format \"" + arguments.format + "\"", "the formats are table, csv, json and parquet");
+  // A table under such a name would pass for what it is not.
+  constexpr std::array foreign{".gz", ".jsonl", ".ndjson", ".tsv", ".xls", ".xlsx", ".zip", ".zst"};
+  const bool is_foreign = std::ranges::any_of(foreign, [&](const char* other) { return same_word(name, other); });
+  if (same_word(name, ".table") || (arguments.format.empty() && !is_foreign)) return sql::Format::table;
+  throw WrongCall("cannot write the format \"" + name.substr(1) + "\"", "--format takes table, csv, json or parquet");
 }
 
 void query(const Arguments& arguments) {
+  if (!arguments.node.empty() && !arguments.sources.empty()) {
+    throw WrongCall("-s cannot be used with --node, which has its own sources", "add one with `aques source add`");
+  }
   const sql::Format format = choose_format(arguments);
   const Settings settings{.sources = parse_sources(arguments.sources, arguments.options)};
   if (!(arguments.timeout_seconds >= 0)) throw WrongCall("--timeout cannot be negative");
@@ -92,20 +99,16 @@ void add_query_command(CLI::App& program) {
   aques query --node ~/office "SHOW TABLES"
   aques query --node ~/office "EXPLAIN SELECT * FROM crm.customers WHERE id = 7")",
                   query);
-  auto* sql = app.add_option("SQL", arguments.sql, "The query")->type_name("");
+  app.add_option("SQL", arguments.sql, "The query")->type_name("");
   app.add_option("-f,--file", arguments.sql_file, "Read the query from a file, or from standard input with -")
-      ->type_name("FILE")
-      ->excludes(sql);
-  auto* node =
-      app.add_option("--node", arguments.node, "Ask the node that is running in this folder")->type_name("DIR");
+      ->type_name("FILE");
+  app.add_option("--node", arguments.node, "Ask the node that is running in this folder")->type_name("DIR");
   app.add_option("-s,--source", arguments.sources, "A database URL, or the path of a database, file, glob or folder")
       ->type_name("NAME=URL")
-      ->allow_extra_args(false)
-      ->excludes(node);
+      ->allow_extra_args(false);
   app.add_option("--option", arguments.options, "An option of a source given with -s")
       ->type_name("NAME.KEY=VALUE")
-      ->allow_extra_args(false)
-      ->excludes(node);
+      ->allow_extra_args(false);
   app.add_option("--format", arguments.format, "table, csv, json or parquet; by default as -o ends, or table")
       ->type_name("FORMAT");
   app.add_option("-o,--output", arguments.output, "Write the result to this file, whole or not at all")

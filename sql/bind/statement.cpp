@@ -41,7 +41,7 @@ unique_ptr<SQLStatement> parse_one(const std::string& sql) {
   }
   if (parser.statements.empty()) throw Error("there is no SQL statement to run");
   if (parser.statements.size() > 1) {
-    throw Error("only one statement can be run at a time", "", parser.statements[1]->stmt_location);
+    throw Error("only one statement can be run at a time");
   }
   return std::move(parser.statements[0]);
 }

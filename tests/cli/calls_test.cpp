@@ -32,6 +32,7 @@ TEST_CASE("a wrong call exits with 2 and names what is wrong") {
       {{"query"}, "no query"},
       {{"query", "--fromat", "csv", "SELECT 1"}, "--fromat"},
       {{"query", "--format", "xml", "SELECT 1"}, "xml"},
+      {{"query", "-o", "report.xlsx", "SELECT 1"}, "xlsx"},
       {{"query", "-f", "a.sql", "SELECT 1"}, "--file"},
       {{"query", "--node", "a", "-s", "b=c", "SELECT 1"}, "--node"},
       {{"query", "-s", "sales.csv", "SELECT 1"}, "needs a name"},
