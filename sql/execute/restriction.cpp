@@ -16,18 +16,20 @@ namespace {
 
 using namespace duckdb;
 
-/// Adds a row of `chunk` to `keys`, typed as the columns that it will be compared with. A key that is NULL, or that
-/// such a column cannot hold, matches nothing.
-void add_key(const DataChunk& chunk, idx_t row, KeyList& keys) {
+/// A row of `chunk`, typed as the columns that it will be compared with. Nothing for a key that is NULL, or that such a
+/// column cannot hold: it matches no row.
+std::optional<std::vector<Value>> typed_key(const DataChunk& chunk, idx_t row, const KeyList& keys) {
   std::vector<Value> key;
   for (idx_t column = 0; column < chunk.ColumnCount(); ++column) {
     Value& value = key.emplace_back(chunk.GetValue(column, row));
-    if (value.IsNull() || (value.type() != keys.types[column] && !value.DefaultTryCastAs(keys.types[column]))) return;
+    if (value.IsNull() || (value.type() != keys.types[column] && !value.DefaultTryCastAs(keys.types[column])))
+      return {};
   }
-  keys.rows.push_back(std::move(key));
+  return key;
 }
 
-/// Nothing if there are more than `most`.
+/// In order, or PostgreSQL would sort them again for each row that drives an index lookup. Nothing if there are more
+/// than `most`.
 std::optional<KeyList> distinct_keys(const KeySource& source, size_t most) {
   KeyList keys;
   for (const auto& column : source.route.columns) keys.types.push_back(parse_type(column.type));
@@ -41,6 +43,7 @@ std::optional<KeyList> distinct_keys(const KeySource& source, size_t most) {
   key_columns.InitializeEmpty(picked_types);
 
   std::unordered_set<std::string> seen;
+  std::vector<std::pair<std::string_view, std::vector<Value>>> found;  // by sort key, which `seen` holds
   source.rows->peek([&](std::string batches) {
     PageReader reader;
     reader.reset(std::move(batches));
@@ -50,13 +53,16 @@ std::optional<KeyList> distinct_keys(const KeySource& source, size_t most) {
       CreateSortKeyHelpers::CreateSortKey(key_columns, order, encoded);
       encoded.Flatten(chunk.size());
       for (idx_t row = 0; row < chunk.size(); ++row) {
-        if (seen.insert(FlatVector::GetData<string_t>(encoded)[row].GetString()).second)
-          add_key(key_columns, row, keys);
+        const auto [sort_key, is_new] = seen.insert(FlatVector::GetData<string_t>(encoded)[row].GetString());
+        if (!is_new) continue;
+        if (auto key = typed_key(key_columns, row, keys)) found.emplace_back(*sort_key, std::move(*key));
       }
     }
-    return keys.rows.size() <= most;
+    return found.size() <= most;
   });
-  if (keys.rows.size() > most) return {};
+  if (found.size() > most) return {};
+  std::ranges::sort(found, {}, [](const auto& entry) { return entry.first; });
+  for (auto& entry : found) keys.rows.push_back(std::move(entry.second));
   return keys;
 }
 
