@@ -116,7 +116,29 @@ double Estimator::rows(LogicalOperator& op) {
     default:
       for (auto& child : op.children) result = std::max(result, rows(*child));
   }
-  return std::clamp(result, 1.0, 1e30);
+  result = std::clamp(result, 1.0, 1e30);
+  if (op.type == Op::LOGICAL_FILTER || is_join(op)) note_survivors(op, result);
+  return result;
+}
+
+void Estimator::note_survivors(LogicalOperator& op, double rows) {
+  const auto limit = [&](const std::optional<ColumnBinding>& column, double most) {
+    const auto known = column ? facts_.find(*column) : facts_.end();
+    if (known != facts_.end()) known->second.surviving = std::clamp(most, 1.0, known->second.surviving);
+  };
+  for (const auto& column : op.GetColumnBindings()) limit(column, rows);
+  for (const auto& predicate : op.expressions) {
+    column_binding_set_t read;
+    for_each_column(*predicate, [&](const auto& column) { read.insert(column.binding); });
+    if (read.size() == 1) limit(*read.begin(), facts(*read.begin()).domain() * selectivity(*predicate));
+  }
+  if (op.type != Op::LOGICAL_COMPARISON_JOIN || op.Cast<LogicalJoin>().join_type != JoinType::INNER) return;
+  for (const auto& condition : op.Cast<LogicalComparisonJoin>().conditions) {
+    if (condition.comparison != ExpressionType::COMPARE_EQUAL) continue;
+    const double both = std::min(facts(*condition.left).present(), facts(*condition.right).present());
+    limit(as_column(*condition.left), both);
+    limit(as_column(*condition.right), both);
+  }
 }
 
 double Estimator::scan_rows(LogicalGet& get) {
@@ -200,7 +222,7 @@ double Estimator::groups(const vector<Expr>& keys, double rows) const {
   for (const auto& key : keys) {
     const ColumnFacts known = facts(*key);
     double& combined = per_table.try_emplace(known.table_index, 1.0).first->second;
-    combined = std::min(combined * known.domain(), std::max(known.table_rows, known.domain()));
+    combined = std::min(combined * known.present(), std::max(known.table_rows, known.domain()));
   }
   double domain = 1;
   for (const auto& [table, combined] : per_table) domain = std::min(domain * combined, 1e30);

@@ -13,7 +13,9 @@ struct ColumnFacts {
   double low = 0;
   double high = 0;
   double width_bytes = 0;
+  double surviving = 1e30;  ///< No more different values than this are left by the filters and joins so far.
 
+  double present() const { return std::min(domain(), surviving); }
   /// `distinct`, or for want of it the most that it can be.
   double domain() const { return std::max(1.0, distinct > 0 ? distinct : table_rows); }
 };
@@ -43,6 +45,7 @@ class Estimator {
   double aggregate_rows(LogicalAggregate& aggregate);
   double selectivity(const Expression& predicate) const;
   double range_share(const Expression& input, const Expression* low, const Expression* high) const;
+  void note_survivors(LogicalOperator& op, double rows);
   void copy_facts(LogicalOperator& from, idx_t index);
 
   const std::vector<Table>& tables_;

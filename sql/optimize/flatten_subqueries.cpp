@@ -83,6 +83,11 @@ void flatten_exists(Node& op) {
       type = FlipComparisonExpression(type);
     }
     if (!is_outer(*comparison.left) || !is_inner(*comparison.right)) return;
+    const auto implies_it = [&](const JoinCondition& known) {
+      return known.comparison == ExpressionType::COMPARE_EQUAL && known.left->Equals(*comparison.left) &&
+             known.right->Equals(*comparison.right);
+    };
+    if (type == ExpressionType::COMPARE_NOT_DISTINCT_FROM && std::ranges::any_of(conditions, implies_it)) continue;
     auto& condition = conditions.emplace_back();
     condition.left = std::move(comparison.left);
     condition.right = std::move(comparison.right);

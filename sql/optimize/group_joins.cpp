@@ -227,7 +227,9 @@ class Region {
         const double rows = left->rows * right->rows * planning_.estimator.selectivity(predicates);
         // A region that is all at one site is kept whole, since an aggregate above it may go there too.
         const bool grows = rows > max_growth * (left->rows + right->rows);
-        if (at_sites_ && !site_ && (grows || predicates.empty())) continue;
+        const bool is_keyed =
+            std::ranges::contains(predicates, ExpressionType::COMPARE_EQUAL, &Expression::GetExpressionType);
+        if (at_sites_ && !site_ && (grows || !is_keyed)) continue;
         const std::pair cost(predicates.empty(), rows);
         if (!best || cost < best->cost) best = Pair{left, right, std::move(predicates), cost};
       }

@@ -234,7 +234,7 @@ class RouteFinder {
       const bool is_bared = term.narrowing != Narrowing::none;
       if (is_bared && single.keeps_nulls) continue;  // A value may be NULL where its bare column is not.
       single.columns = {{table.columns[position].name, type_text(term.type), is_bared ? term.bare : term.sql}};
-      single.keys = std::min(from.domain(), origin_rows);
+      single.keys = std::min(from.present(), origin_rows);
       single.domain = to.distinct > 0 ? std::max(from.domain(), to.distinct) : std::min(from.domain(), to.domain());
       single.indexed = std::ranges::any_of(table.indexes, [&](const auto& index) { return index.at(0) == position; });
       if (!single.keeps_nulls && composite_positions.insert(position).second) {
