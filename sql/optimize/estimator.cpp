@@ -269,7 +269,9 @@ double Estimator::range_share(const Expression& input, const Expression* low, co
 double Estimator::selectivity(const Expression& predicate) const {
   const auto equality_share = [&](const Expression& input) {
     const double distinct = facts(input).distinct;
-    return distinct > 0 ? 1 / std::max(distinct, 1.0) : unknown_equality_share;
+    const double share = distinct > 0 ? 1 / std::max(distinct, 1.0) : unknown_equality_share;
+    return input.GetExpressionClass() == ExpressionClass::BOUND_FUNCTION ? std::max(share, unknown_equality_share)
+                                                                         : share;
   };
   const auto type = predicate.GetExpressionType();
   switch (predicate.GetExpressionClass()) {

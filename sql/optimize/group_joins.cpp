@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <list>
 
+#include "sql/optimize/implied_predicates.hpp"
 #include "sql/optimize/planning.hpp"
 
 namespace aques::sql {
@@ -11,8 +12,6 @@ namespace {
 
 /// Two inputs are joined at their site only if that multiplies the rows to be sent by no more than this.
 constexpr double max_growth = 2;
-/// Past so many equal columns, the equalities that follow from the written ones are not added.
-constexpr size_t max_equal_columns = 12;
 
 bool is_volatile(LogicalOperator& op) {
   bool found = false;
@@ -29,39 +28,13 @@ bool is_movable(LogicalOperator& op) {
   return std::ranges::contains(std::array{INNER, LEFT, SEMI, ANTI, MARK}, op.Cast<LogicalJoin>().join_type);
 }
 
-std::optional<std::pair<ColumnBinding, ColumnBinding>> equated(const Expression& predicate) {
-  if (predicate.GetExpressionType() != ExpressionType::COMPARE_EQUAL) return {};
-  const auto left = as_column(*predicate.Cast<BoundComparisonExpression>().left);
-  const auto right = as_column(*predicate.Cast<BoundComparisonExpression>().right);
-  if (!left || !right || *left == *right) return {};
-  return std::pair(*left, *right);
-}
-
-/// Sets of columns that are known to be equal.
-class Equals {
- public:
-  ColumnBinding leader(ColumnBinding column) const {
-    for (auto next = links_.find(column); next != links_.end(); next = links_.find(column)) column = next->second;
-    return column;
-  }
-  /// False if the two were already known to be equal.
-  bool add(const std::pair<ColumnBinding, ColumnBinding>& pair) {
-    const auto left = leader(pair.first);
-    const auto right = leader(pair.second);
-    return left != right && links_.emplace(left, right).second;
-  }
-
- private:
-  column_binding_map_t<ColumnBinding> links_;
-};
-
 void regroup(Planning& planning, Node& op);
 
 class Region {
  public:
   Region(Planning& planning, Node top) : planning_(planning), site_(planning.site_of(*top)) {
     collect(std::move(top));
-    add_implied_equalities();
+    add_implied_predicates();
   }
 
   Node rebuild() {
@@ -121,40 +94,19 @@ class Region {
     predicates_.push_back({std::move(expr), std::move(tables)});
   }
 
-  /// From `a = b AND b = c AND a = ?` follow `a = c`, `b = ?` and `c = ?`.
-  void add_implied_equalities() {
-    Equals equals;
-    vector<Expr> columns;
-    vector<Expr> with_literals;
+  void add_implied_predicates() {
+    for (const auto& predicate : predicates_) equal_.add(*predicate.expr);
+    vector<Expr> implied = equal_.all_equalities();
     for (const auto& [expr, tables] : predicates_) {
-      if (expr->GetExpressionType() != ExpressionType::COMPARE_EQUAL) continue;
-      const auto& comparison = expr->Cast<BoundComparisonExpression>();
-      if (as_column(*comparison.left) && comparison.right->GetExpressionClass() == ExpressionClass::BOUND_PARAMETER) {
-        with_literals.push_back(expr->Copy());
-      }
-      if (!equated(*expr)) continue;
-      equals.add(*equated(*expr));
-      for (const auto* side : {comparison.left.get(), comparison.right.get()}) {
-        if (std::ranges::none_of(columns, [&](const Expr& seen) { return seen->Equals(*side); }))
-          columns.push_back(side->Copy());
+      for (auto& copy : equal_.copies_of(*expr)) implied.push_back(std::move(copy));
+      for (const auto& part : parts_) {
+        if (Expr looser = covers(part.tables, tables) ? nullptr : implied_for(*expr, part.tables))
+          implied.push_back(std::move(looser));
       }
     }
-    const auto are_equal = [&](const Expression& left, const Expression& right) {
-      return equals.leader(*as_column(left)) == equals.leader(*as_column(right));
-    };
-    const auto add = [&](const Expression& left, const Expression& right) {
-      add_predicate(make_uniq<BoundComparisonExpression>(ExpressionType::COMPARE_EQUAL, left.Copy(), right.Copy()));
-    };
-    for (auto column = columns.begin(); column != columns.end(); ++column) {
-      size_t added = 0;
-      for (auto other = columns.begin(); other != column; ++other) {
-        if (are_equal(**column, **other) && ++added < max_equal_columns) add(**other, **column);
-      }
-      for (const auto& known : with_literals) {
-        const auto& comparison = known->Cast<BoundComparisonExpression>();
-        if (!comparison.left->Equals(**column) && are_equal(**column, *comparison.left))
-          add(**column, *comparison.right);
-      }
+    for (auto& expr : implied) {
+      if (std::ranges::none_of(predicates_, [&](const Predicate& known) { return known.expr->Equals(*expr); }))
+        add_predicate(std::move(expr));
     }
   }
 
@@ -167,10 +119,10 @@ class Region {
   /// The waiting predicates that can be checked on the columns of `tables`, less those that follow from others.
   std::vector<const Expression*> applicable(const TableSet& tables, const std::optional<Reach>& reach) const {
     std::vector<const Expression*> found;
-    Equals equals = applied_;
+    EqualColumns equals = applied_;
     for (const auto& [expr, read] : predicates_) {
       if (!covers(tables, read) || (at_sites_ && !Planning::can_write(reach->site, reach->columns, *expr))) continue;
-      if (const auto pair = equated(*expr); !pair || equals.add(*pair)) found.push_back(expr.get());
+      if (equals.add(*expr)) found.push_back(expr.get());
     }
     return found;
   }
@@ -179,7 +131,7 @@ class Region {
     vector<Expr> taken;
     for (auto& [expr, tables] : predicates_) {
       if (!std::ranges::contains(chosen, expr.get())) continue;
-      if (const auto pair = equated(*expr)) applied_.add(*pair);
+      applied_.add(*expr);
       taken.push_back(std::move(expr));
     }
     std::erase_if(predicates_, [](const Predicate& predicate) { return !predicate.expr; });
@@ -200,9 +152,33 @@ class Region {
     }
   }
 
+  /// Makes `rider` read the columns of `part`, if it has them or their twins.
+  bool point_at(Rider& rider, const Part& part) const {
+    column_binding_map_t<ColumnBinding> twins;
+    bool has_all = true;
+    for (const auto& predicate : join_predicates(*rider.join)) {
+      for_each_column(*predicate, [&](const BoundColumnRefExpression& column) {
+        if (!rider.tables.contains(column.binding.table_index)) return;
+        const auto twin = equal_.twin_in(column, part.tables);
+        has_all = has_all && twin;
+        twins[column.binding] = twin.value_or(column.binding);
+      });
+    }
+    if (!has_all) return false;
+    rider.tables.clear();
+    for (const auto& [column, twin] : twins) rider.tables.insert(twin.table_index);
+    for_each_expression(*rider.join, [&](Expr& expr) {
+      for_each_part(expr, [&](Expr& piece) {
+        if (as_column(*piece) && twins.contains(*as_column(*piece)))
+          piece = column_ref(piece->return_type, twins[*as_column(*piece)]);
+      });
+    });
+    return true;
+  }
+
   bool mount(Rider& rider, Part& part) {
-    if (!covers(part.tables, rider.tables) || (at_sites_ && (!part.reach || rider.site != part.reach->site)))
-      return false;
+    const bool is_its_site = part.reach && rider.site == part.reach->site;
+    if (at_sites_ ? !is_its_site || !point_at(rider, part) : !covers(part.tables, rider.tables)) return false;
     rider.join->children[0] = std::move(part.plan);
     const bool fits = !at_sites_ || planning_.reach(*rider.join);
     part.plan = std::move(fits ? rider.join : rider.join->children[0]);
@@ -213,12 +189,13 @@ class Region {
     struct Pair {
       std::list<Part>::iterator left, right;
       std::vector<const Expression*> predicates;
-      std::pair<bool, double> cost;  // Cross products come last.
+      std::tuple<bool, bool, double> cost;
     };
     std::optional<Pair> best;
     for (auto left = parts_.begin(); left != parts_.end(); ++left) {
       for (auto right = std::next(left); right != parts_.end(); ++right) {
-        if (at_sites_ && !(left->reach && right->reach && left->reach->site == right->reach->site)) continue;
+        const bool are_together = left->reach && right->reach && left->reach->site == right->reach->site;
+        if (at_sites_ && !are_together) continue;
         TableSet tables = left->tables;
         tables.insert(right->tables.begin(), right->tables.end());
         auto reach = at_sites_ ? left->reach : std::nullopt;
@@ -230,7 +207,8 @@ class Region {
         const bool is_keyed =
             std::ranges::contains(predicates, ExpressionType::COMPARE_EQUAL, &Expression::GetExpressionType);
         if (at_sites_ && !site_ && (grows || !is_keyed)) continue;
-        const std::pair cost(predicates.empty(), rows);
+        // Two parts that their site was not to join must not become one subplan here either.
+        const std::tuple cost(!is_keyed, are_together && !at_sites_, rows);
         if (!best || cost < best->cost) best = Pair{left, right, std::move(predicates), cost};
       }
     }
@@ -279,7 +257,8 @@ class Region {
   std::list<Part> parts_;
   std::vector<Predicate> predicates_;
   std::vector<Rider> riders_;
-  Equals applied_;
+  EqualColumns equal_;    // By all the predicates.
+  EqualColumns applied_;  // By those that are in a part.
 };
 
 void regroup(Planning& planning, Node& op) {

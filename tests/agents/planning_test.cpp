@@ -1,5 +1,6 @@
 // What the optimizers and the learner do for a served node, and that no remembered plan gives a stale answer.
 #include <csignal>
+#include <mutex>
 
 #include "facilitator/federation.hpp"
 #include "protocols/query.hpp"

@@ -87,6 +87,18 @@ TEST_CASE("a source's tables are joined there, wherever the query names them") {
   check("SELECT count(*) FROM a.item x, a.item y, town WHERE x.maker = town AND y.item = town");
 }
 
+TEST_CASE("a source is told what follows for it from predicates over several") {
+  check(
+      "SELECT id FROM sale s, buyer b WHERE (s.buyer = b.buyer AND id < 9 AND town = 1) OR (s.buyer = b.buyer AND id > "
+      "2990 AND town = 3)",
+      40);
+  const std::string sql =
+      "SELECT b.name FROM buyer b JOIN town t USING (town) "
+      "WHERE EXISTS (FROM buyer o WHERE o.town = t.town AND o.buyer < b.friend)";
+  check(sql);
+  CHECK(shop().plan(sql).fragments.size() == 2);
+}
+
 TEST_CASE("join keys go to the other side wherever that keeps the answer") {
   check("SELECT id FROM sale JOIN buyer USING (buyer) WHERE name = 'buyer 7'", 60);
   check("SELECT id FROM sale JOIN buyer USING (buyer) JOIN town t USING (town) WHERE t.name = 'town 1'", 600);
