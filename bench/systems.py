@@ -119,12 +119,11 @@ def postgres_fdw(sites: Sites, sources: Sequence[Source]) -> Iterator[Ask]:
             for line in session.stdout:
                 if line == "SQLSTATE 00000\n":
                     return parse_csv(text)
-                if line == "SQLSTATE 57014\n":
-                    raise TimeoutError
                 if line.startswith("SQLSTATE "):
                     break
                 text += line
-            raise RuntimeError(text.strip())
+            # psql does not keep the SQLSTATE of a COPY that fails midway.
+            raise TimeoutError if "due to statement timeout" in text else RuntimeError(text.strip())
 
         print(f"SET statement_timeout = '{CUT_OFF_SECONDS}s';", file=session.stdin)
         for source in sources:
