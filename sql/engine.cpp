@@ -17,6 +17,7 @@ std::shared_ptr<duckdb::DuckDB> open(const EngineSettings& settings) {
   options.lock_configuration = true;
   options.use_temporary_directory = !settings.spill_folder.empty();
   options.temporary_directory = settings.spill_folder.string();
+  if (options.use_temporary_directory) options.allowed_directories.insert(options.temporary_directory + "/");
   if (settings.memory_limit_bytes != 0) options.maximum_memory = settings.memory_limit_bytes;
   // The instance holds no data, so an internal error in one query need not end all later ones.
   options.disable_database_invalidation = true;

@@ -14,6 +14,8 @@ constexpr double max_share_left = 0.4;
 /// Values that compare equal can still differ: 0.0 and -0.0, or one month and 30 days.
 constexpr Kinds groups_exactly = kind::any & ~(kind::floating | kind::interval | kind::other);
 
+bool is_exact(const Expr& key) { return (kind_of(key->return_type) & groups_exactly) != 0; }
+
 bool is_count(const BoundAggregateExpression& call) {
   return call.function.name == "count" || call.function.name == "count_star";
 }
@@ -43,6 +45,8 @@ class EarlyAggregates {
       if (below_union(op) || below_joins(op)) below = &op->children[0];
     } else if (op->type == Op::LOGICAL_COMPARISON_JOIN) {
       send_keys_once(op);
+    } else if (ignores_repeats(*op)) {
+      for (auto& child : op->children) remove_repeats(child);
     }
     for (auto& child : (*below)->children) visit(child);
   }
@@ -153,7 +157,6 @@ class EarlyAggregates {
 
   /// Groups `input` by `keys` if its site can and it pays, and makes the plan read the groups.
   bool group_input(Node& input, const vector<Expr>& keys, vector<Expr> calls) {
-    const auto is_exact = [](const Expr& key) { return (kind_of(key->return_type) & groups_exactly) != 0; };
     const double rows = planning_.estimator.rows(*input);
     if (keys.empty() || !std::ranges::all_of(keys, is_exact) ||
         Estimator::distinct_among(planning_.estimator.groups(keys, 1e30), rows) > max_share_left * rows) {
@@ -196,6 +199,26 @@ class EarlyAggregates {
     }
     combine(op, std::move(parts));
     return true;
+  }
+
+  static bool ignores_repeats(const LogicalOperator& op) {
+    if (op.type == Op::LOGICAL_DISTINCT) return op.Cast<LogicalDistinct>().distinct_type == DistinctType::DISTINCT;
+    const bool is_set =
+        op.type == Op::LOGICAL_UNION || op.type == Op::LOGICAL_INTERSECT || op.type == Op::LOGICAL_EXCEPT;
+    return is_set && !op.Cast<LogicalSetOperation>().setop_all;
+  }
+
+  /// Groups `input` by all its columns: at its site, or else here, where the grouping can then be split.
+  void remove_repeats(Node& input) {
+    const auto columns = column_refs(*input);
+    if (input->type != Op::LOGICAL_PROJECTION || is_ordered(*input)) return;
+    if (planning_.reach(*input)) {
+      group_input(input, columns, {});
+    } else if (std::ranges::all_of(columns, is_exact)) {
+      const auto replaced = input->GetColumnBindings();
+      input = new_aggregate(copies(columns), {}, std::move(input));
+      planning_.project_instead(input, replaced, column_refs(*input));
+    }
   }
 
   /// IN and EXISTS ask only whether a value is there, so their site need send it only once.

@@ -247,7 +247,10 @@ double Estimator::selectivity(const std::vector<const Expression*>& predicates) 
     const ColumnFacts right = facts(*predicate->Cast<BoundComparisonExpression>().right);
     const double smaller_table = std::max(1.0, std::min(left.table_rows, right.table_rows));
     const bool is_known = left.distinct > 0 && right.distinct > 0;
-    const double domain = std::max({left.distinct, right.distinct, is_known ? 1 : smaller_table});
+    // A filter on a calendar of two centuries keeps the years that the facts have, not a random few.
+    const double domain = is_known
+                              ? std::max({std::min(left.distinct, right.distinct), left.present(), right.present()})
+                              : std::max({left.distinct, right.distinct, smaller_table});
     Key& key = keys[std::minmax(left.table_index, right.table_index)];
     key = {key.domain * domain, std::max({key.most, domain, smaller_table}), key.columns + 1};
   }

@@ -2,7 +2,7 @@
 // be moved next to the tables that they test, and which a source can plan for itself.
 #include <algorithm>
 
-#include "sql/optimize/planning.hpp"
+#include "sql/optimize/cut.hpp"
 
 namespace aques::sql {
 namespace {
@@ -111,28 +111,30 @@ bool has_one_row(const LogicalOperator& op) {
   return op.Cast<LogicalAggregate>().groups.empty() && op.Cast<LogicalAggregate>().grouping_sets.size() <= 1;
 }
 
-// A scalar subquery is planned as `CASE WHEN count(*) > 1 THEN error(…) ELSE first(x) END`. Over an input that has
-// exactly one row, such as `SELECT max(y) FROM b`, that is just x.
+// Over an input that has exactly one row, such as `SELECT max(y) FROM b`, a scalar subquery needs no check.
 void unwrap_single_value(Node& op) {
-  if (op->type != Op::LOGICAL_PROJECTION || op->expressions.size() != 1) return;
-  auto& check = *op->children[0];
-  if (op->expressions[0]->GetExpressionClass() != ExpressionClass::BOUND_CASE || !has_one_row(check) ||
-      check.type != Op::LOGICAL_AGGREGATE_AND_GROUP_BY || check.expressions.size() != 2 ||
-      !has_one_row(*check.children[0])) {
-    return;
-  }
-  const auto& choice = op->expressions[0]->Cast<BoundCaseExpression>();
-  auto& first = check.expressions[0]->Cast<BoundAggregateExpression>();
-  const auto& failure = *choice.case_checks[0].then_expr;
-  if (first.function.name != "first" || first.filter || !failure.ToString().contains("More than one row returned") ||
-      as_column(*choice.else_expr) != ColumnBinding(check.Cast<LogicalAggregate>().aggregate_index, 0)) {
-    return;
-  }
-  op->expressions[0] = std::move(first.children[0]);
-  op->children[0] = std::move(check.children[0]);
+  if (!is_single_value_check(*op) || !has_one_row(*op->children[0]->children[0])) return;
+  const Node check = std::move(op->children[0]);
+  op->expressions[0] = std::move(check->expressions[0]->Cast<BoundAggregateExpression>().children[0]);
+  op->children[0] = std::move(check->children[0]);
 }
 
 }  // namespace
+
+bool is_single_value_check(const LogicalOperator& op) {
+  if (op.type != Op::LOGICAL_PROJECTION || op.expressions.size() != 1) return false;
+  const auto& check = *op.children[0];
+  if (op.expressions[0]->GetExpressionClass() != ExpressionClass::BOUND_CASE || !has_one_row(check) ||
+      check.type != Op::LOGICAL_AGGREGATE_AND_GROUP_BY || check.expressions.size() != 2) {
+    return false;
+  }
+  const auto& choice = op.expressions[0]->Cast<BoundCaseExpression>();
+  const auto& first = check.expressions[0]->Cast<BoundAggregateExpression>();
+  const auto& failure = *choice.case_checks[0].then_expr;
+  return first.function.name == "first" && !first.filter && choice.case_checks.size() == 1 && failure.IsVolatile() &&
+         failure.ToString().contains("More than one row returned") &&
+         as_column(*choice.else_expr) == ColumnBinding(check.Cast<LogicalAggregate>().aggregate_index, 0);
+}
 
 void flatten_subqueries(Planning& planning) {
   rewrite_upward(planning.tree, [](Node& op) {

@@ -14,6 +14,9 @@ using Key = std::vector<std::optional<ColumnBinding>>;
 constexpr Kinds key_kinds =
     kind::exact | kind::text | kind::date | kind::timestamp | kind::instant | kind::uuid | kind::time;
 
+/// Keys are taken to be among those that the other table has, but for this factor. See Estimator::selectivity.
+constexpr double max_unused_keys = 1.5;
+
 /// The column that `expr` is, looking through casts that keep every value.
 std::optional<ColumnBinding> underlying(const Expression& expr) {
   if (expr.GetExpressionClass() != ExpressionClass::BOUND_CAST) return as_column(expr);
@@ -28,6 +31,12 @@ Key through(Key key, idx_t index, const vector<Expr>& values) {
   for (auto& part : key)
     part = part && part->table_index == index ? underlying(*values[part->column_index]) : std::nullopt;
   return key;
+}
+
+/// If `op` is the check that a scalar subquery has one row at most, the subquery's column.
+std::optional<ColumnBinding> scalar_subquery_input(const LogicalOperator& op) {
+  if (!is_single_value_check(op)) return {};
+  return underlying(*op.children[0]->expressions[0]->Cast<BoundAggregateExpression>().children[0]);
 }
 
 /// `key` in terms of one input of `op`: its own columns, and those that the join makes equal to the other input's.
@@ -124,6 +133,11 @@ class RouteFinder {
   void find_origins(LogicalOperator& op, const Key& key, std::vector<Origin>& found) {
     if (parts_of(key) == 0) return;
     if (const auto piece = piece_at(op)) return found.push_back({*piece, key});
+    if (const auto input = scalar_subquery_input(op)) {
+      Key below = key;
+      for (auto& part : below) part = part ? input : part;
+      return find_origins(*op.children[0]->children[0], below, found);
+    }
     switch (op.type) {
       case Op::LOGICAL_PROJECTION:
         return find_origins(*op.children[0], through(key, op.Cast<LogicalProjection>().table_index, op.expressions),
@@ -235,7 +249,8 @@ class RouteFinder {
       if (is_bared && single.keeps_nulls) continue;  // A value may be NULL where its bare column is not.
       single.columns = {{table.columns[position].name, type_text(term.type), is_bared ? term.bare : term.sql}};
       single.keys = std::min(from.present(), origin_rows);
-      single.domain = to.distinct > 0 ? std::max(from.domain(), to.distinct) : std::min(from.domain(), to.domain());
+      single.domain = to.distinct > 0 ? std::clamp(from.domain(), to.distinct, max_unused_keys * to.distinct)
+                                      : std::min(from.domain(), to.domain());
       single.indexed = std::ranges::any_of(table.indexes, [&](const auto& index) { return index.at(0) == position; });
       if (!single.keeps_nulls && composite_positions.insert(position).second) {
         composite.from_columns.push_back(output);

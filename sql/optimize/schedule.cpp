@@ -13,6 +13,7 @@ constexpr double surprise_factor = 3;
 constexpr double surprise_rows = 200;
 /// Keys must bring a fragment's cost below this share, since waiting for them keeps two sites from working at once.
 constexpr double max_cost_share = 0.85;
+constexpr double max_joined_lookup_share = 0.05;
 constexpr double wait_cost = 200;  // Microseconds.
 /// A running fragment is started again only for less than this share of its cost, and if it is not nearly done anyway.
 constexpr double restart_cost_share = 0.4;
@@ -118,7 +119,11 @@ class Scheduler {
         driver = &use;
       }
     }
-    if (driver) driver->by_lookup = true;
+    // Inside a join the source may probe with the whole list again for each row, which only a short list survives.
+    if (driver) {
+      const KeyRoute& route = schedule_.routes[driver->route];
+      driver->by_lookup = estimate.tables == 1 || keys_on(route, outcomes) < max_joined_lookup_share * route.domain;
+    }
     outcome.step.rows = std::max(estimate.rows * outcome.step.share, 1.0);
     outcome.cost += std::min(scanning, lookups) + outcome.step.rows * estimate.row_cost;
     outcome.step.keys = std::move(uses);

@@ -49,7 +49,7 @@ TEST_CASE("the dynamic optimizer rescues a plan that wrong statistics have spoil
 TEST_CASE("keys that prove too many are not sent") {
   const Database log(visits);
   const Database crm(R"(
-    CREATE TABLE guest WITH (autovacuum_enabled = off) AS SELECT g AS id, g::text AS tier FROM generate_series(0, 99999) g;
+    CREATE TABLE guest WITH (autovacuum_enabled = off) AS SELECT g AS id, g::text AS tier FROM generate_series(0, 199999) g;
     ANALYZE guest; UPDATE guest SET tier = 'gold')");
   TestNode node("node");
   node.add_source("log", log.url());

@@ -146,6 +146,17 @@ TEST_CASE("aggregates are computed in parts below joins and unions") {
       "price FROM old_sale) GROUP BY CUBE (1, 2)");
 }
 
+TEST_CASE("repeats that do not count are not sent") {
+  check("SELECT item FROM sale INTERSECT SELECT item FROM old_sale", 40);
+  check("SELECT DISTINCT town, item % 2 FROM sale JOIN buyer USING (buyer)", 1200);
+  check("SELECT quantity FROM sale EXCEPT SELECT town FROM old_sale JOIN buyer USING (buyer)", 130);
+}
+
+TEST_CASE("a scalar subquery's value is a key") {
+  check("SELECT id FROM sale WHERE item = (SELECT item FROM c.item)", 151);
+  check("SELECT id FROM sale WHERE item = (SELECT item FROM c.item WHERE label = 'none')", 0);
+}
+
 TEST_CASE("limits go below unions and left joins") {
   check("SELECT id FROM (SELECT id FROM sale UNION ALL SELECT id FROM old_sale) ORDER BY id DESC LIMIT 3 OFFSET 2", 10);
   check("SELECT id, name FROM sale LEFT JOIN buyer USING (buyer) ORDER BY id LIMIT 4", 8);
