@@ -27,6 +27,21 @@ runtime_lib = library('aques-runtime', runtime_sources, include_directories: run
                       dependencies: [threads_dep, json_dep, spdlog_dep, zmq_dep, sodium_dep], install: true)
 runtime_dep = declare_dependency(link_with: runtime_lib, include_directories: runtime_include,
                                  dependencies: [threads_dep, json_dep])
+meson.override_dependency('aques-runtime', runtime_dep)
+# Installed headers keep their folders, under one of the library's name.
+install_headers('include/aques/agent.hpp', 'include/aques/fixture.hpp', subdir: 'aques')
+install_headers(
+  'dialog/dialog.hpp', 'dialog/protocol.hpp', 'dialog/relay.hpp', 'dialog/standard.hpp', 'dialog/table_check.hpp',
+  'dialog/topic.hpp', 'dialog/transition.hpp', 'dialog/worker.hpp',
+  'facilitator/federation.hpp', 'facilitator/fixture.hpp', 'facilitator/matchmaking.hpp', 'facilitator/run.hpp',
+  'facilitator/status.hpp', 'facilitator/supervisor.hpp', 'facilitator/trace.hpp',
+  'kqml/content.hpp', 'kqml/envelope.hpp', 'kqml/expression.hpp', 'kqml/failure.hpp', 'kqml/limits.hpp',
+  'kqml/message.hpp', 'kqml/pattern.hpp', 'kqml/performative.hpp', 'kqml/principal.hpp', 'kqml/text.hpp',
+  'ncc/keys.hpp', 'ncc/ncc.hpp', 'ncc/text_port.hpp',
+  'router/agent_handle.hpp', 'router/conversation.hpp', 'router/plug_in.hpp',
+  subdir: 'aques', preserve_path: true)
+import('pkgconfig').generate(runtime_lib, description: 'Agents that talk KQML by protocol tables', subdirs: 'aques',
+                             requires: json_dep)
 
 if with_sql
   duckdb_dep = cpp.find_library('duckdb')
@@ -39,5 +54,7 @@ if with_sql
 endif
 
 if not meson.is_subproject()
+  subdir('bench')
+  subdir('examples/agents')
   subdir('tests')
 endif

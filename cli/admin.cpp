@@ -66,6 +66,8 @@ RunningAdmin::RunningAdmin(Node& node, const std::filesystem::path& folder) : no
 
 RunningAdmin::~RunningAdmin() { node_.federation().remove(protocols::admin_name); }
 
+std::vector<Protocol> admin_tables() { return {protocols::administering<Admin>}; }
+
 void reconfigure(const std::filesystem::path& folder, const std::function<void(Settings&)>& change) {
   edit_settings(folder, change);
   if (!Federation::is_served(folder)) return;

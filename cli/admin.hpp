@@ -3,12 +3,14 @@
 
 #include <filesystem>
 #include <functional>
+#include <vector>
 
 #include "cli/settings.hpp"
 
 namespace aques {
 class Federation;
-}
+struct Protocol;
+}  // namespace aques
 
 namespace aques::cli {
 
@@ -25,6 +27,9 @@ class RunningAdmin {
  private:
   Node& node_;
 };
+
+/// The agent's tables, for printing.
+std::vector<Protocol> admin_tables();
 
 /// Changes a node's settings. If the node is running, returns once it runs by them.
 void reconfigure(const std::filesystem::path& folder, const std::function<void(Settings&)>& change);

@@ -24,6 +24,9 @@ void describe_program(CLI::App& program) {
   add_peer_command(program);
   add_serve_command(program);
   add_status_command(program);
+  add_trace_command(program);
+  add_send_command(program);
+  add_protocols_command(program);
 }
 
 /// Says what is wrong with a command line, and whose help explains it.

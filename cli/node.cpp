@@ -62,6 +62,7 @@ struct Node::Parts {
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
   ~Parts() {  // The federation came first, since it locks the folder, and goes first, since it uses the rest.
+    supervisor.reset();
     ncc.reset();
     federation.reset();
   }
@@ -71,6 +72,7 @@ struct Node::Parts {
   sql::EngineSettings memory;
   sql::Engine engine;
   std::optional<Ncc> ncc;
+  std::optional<Supervisor> supervisor;
   std::mutex mutex;
   std::vector<sources::SourceSettings> sources;
 };
@@ -86,6 +88,7 @@ Node::Node(const Settings& settings) : parts_(std::make_unique<Parts>(settings))
   all.add(dynamic_optimizer_agent, agents::make_dynamic_optimizer());
   all.add(task_manager_agent, agents::make_task_manager(engine, {settings.name, settings.max_queries, parts_->memory}));
   if (is_served) {
+    parts_->supervisor.emplace(settings.folder);
     parts_->ncc.emplace(all, NccOptions{.name = settings.name,
                                         .keys = {settings.public_key, settings.secret_key},
                                         .listen_host = settings.listen,
@@ -133,6 +136,12 @@ void Node::apply(const Settings& settings) {
   }
   parts_->sources = std::move(wanted);
   federation().ask(registry_agent, configure_protocol, achieve, configuration).wait();
+  if (parts_->supervisor) parts_->supervisor->set_programs(settings.agents);
+}
+
+bool Node::reserves(std::string_view agent) const {
+  const std::string prefix = dap_agent("");
+  return same_word(agent.substr(0, prefix.size()), prefix) || (parts_->supervisor && parts_->supervisor->lists(agent));
 }
 
 }  // namespace aques::cli

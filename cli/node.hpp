@@ -20,6 +20,8 @@ class Node {
   Federation& federation();
   /// Adds, replaces and removes sources and peers to match `settings`. One call at a time, and not from an action.
   void apply(const Settings& settings);
+  /// Whether an agent of the node may need this name, even if none has it now.
+  bool reserves(std::string_view agent) const;
 
  private:
   struct Parts;

@@ -101,6 +101,11 @@ void check_settings(const Settings& settings) {
     check_name("source", source.name, sources);
     require(!source.url.empty(), "the \"url\" of source \"" + source.name + "\"", "a URL or a path");
   }
+  std::set<uint64_t> agents;
+  for (const auto& agent : settings.agents) {
+    check_name("agent", agent.name, agents);
+    require(!agent.command.empty(), "the \"command\" of agent \"" + agent.name + "\"", "a program and its arguments");
+  }
   std::set<uint64_t> nodes;
   std::set<uint64_t> keys{hash_word(settings.public_key)};
   check_name("node", settings.name, nodes);

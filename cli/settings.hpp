@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "facilitator/supervisor.hpp"
 #include "sources/source.hpp"
 
 namespace aques::cli {
@@ -36,6 +37,7 @@ struct Settings {
   std::string public_key;            ///< 64 hexadecimal digits.
   std::string secret_key;            ///< Likewise. Never written to aques.json.
   std::vector<PeerSettings> peers;
+  std::vector<AgentProgram> agents;              ///< Programs that the node keeps running.
   std::vector<sources::SourceSettings> sources;  ///< Paths in their URLs are absolute.
   uint64_t memory_limit_bytes = 0;               ///< Past it, queries spill to disk. 0 for DuckDB's default.
   unsigned max_queries = 64;                     ///< Queries that run at once; the others wait their turn.

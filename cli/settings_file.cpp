@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <format>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -42,6 +43,8 @@ class Fields {
       require(found->is_string(), key, "a string");
     } else if constexpr (std::same_as<T, bool>) {
       require(found->is_boolean(), key, "true or false");
+    } else if constexpr (std::same_as<T, std::vector<std::string>>) {
+      require(found->is_array() && std::ranges::all_of(*found, &Json::is_string), key, "a list of strings");
     } else if constexpr (std::integral<T>) {
       require(found->is_number_unsigned() && std::in_range<T>(found->get<uint64_t>()), key,
               std::format("a whole number, at most {}", std::numeric_limits<T>::max()));
@@ -101,7 +104,14 @@ void read_source(Fields& fields, sources::SourceSettings& source) {
   fields.read("name", source.name);
   fields.read("url", source.url);
   fields.read("shared", source.shared);
+  fields.read("text_port", source.text_port);
   fields.read("options", source.options);
+}
+
+void read_agent(Fields& fields, AgentProgram& agent) {
+  fields.read("name", agent.name);
+  fields.read("command", agent.command);
+  fields.read("restarts", agent.restarts);
 }
 
 void read_peer(Fields& fields, PeerSettings& peer) {
@@ -127,6 +137,7 @@ void read_node(const Json& json, Settings& settings) {
   fields.read("query_timeout_seconds", settings.query_timeout_seconds);
   fields.read("sources", settings.sources, read_source);
   fields.read("peers", settings.peers, read_peer);
+  fields.read("agents", settings.agents, read_agent);
   fields.refuse_others();
   settings.memory_limit_bytes = uint64_t{memory_limit_mb} * bytes_per_mb;
 }
@@ -142,13 +153,20 @@ Json to_json(const Settings& settings) {
             {"max_connections", settings.max_connections},
             {"query_timeout_seconds", settings.query_timeout_seconds},
             {"sources", Json::array()},
-            {"peers", Json::array()}};
+            {"peers", Json::array()},
+            {"agents", Json::array()}};
   for (const auto& source : settings.sources) {
-    json["sources"].push_back(
-        {{"name", source.name}, {"url", source.url}, {"shared", source.shared}, {"options", source.options}});
+    json["sources"].push_back({{"name", source.name},
+                               {"url", source.url},
+                               {"shared", source.shared},
+                               {"text_port", source.text_port},
+                               {"options", source.options}});
   }
   for (const auto& peer : settings.peers) {
     json["peers"].push_back({{"name", peer.name}, {"address", peer.address}, {"public_key", peer.public_key}});
+  }
+  for (const auto& agent : settings.agents) {
+    json["agents"].push_back({{"name", agent.name}, {"command", agent.command}, {"restarts", agent.restarts}});
   }
   return json;
 }

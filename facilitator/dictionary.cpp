@@ -8,12 +8,14 @@
 namespace aques {
 
 void Dictionary::add(DictionaryEntry entry) {
+  latest_ = nullptr;
   if (entry.gateway) gateway_ = entry.status.name;
   const std::uint64_t key = hash_word(entry.status.name);
   by_name_.insert_or_assign(key, std::move(entry));
 }
 
 void Dictionary::remove(std::string_view name) {
+  latest_ = nullptr;
   if (name == gateway_) gateway_.clear();
   by_name_.erase(hash_word(name));
 }
@@ -23,7 +25,7 @@ const DictionaryEntry* Dictionary::find_local(std::string_view name) const {
   return found != by_name_.end() && same_word(found->second.status.name, name) ? &found->second : nullptr;
 }
 
-const DictionaryEntry* Dictionary::find(std::string_view address) const {
+const DictionaryEntry* Dictionary::look_up(std::string_view address) const {
   if (const DictionaryEntry* entry = find_local(address)) return entry;
   const std::size_t at = address.find('@');
   if (at == std::string_view::npos) return nullptr;

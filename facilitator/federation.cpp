@@ -28,7 +28,7 @@ Observation observe_from_afar(Conversation trace, Monitor::Observer observer) {
   auto reader = std::make_shared<Reader>(std::move(trace));
   reader->thread = std::jthread([&trace = reader->trace, observer = std::move(observer)] {
     while (const std::optional<Message> message = trace.receive()) {
-      if (message->performative() == tell) observer(message->content<TraceEvent>());
+      if (message->performative() == tell) observer(TraceEvent::parse(*message));
     }
   });
   return reader;

@@ -189,7 +189,8 @@ std::vector<Matchmaker::Profile*> Matchmaker::candidates(const Dialog& dialog, c
 
 std::vector<Matchmaker::Profile*> Matchmaker::providers(const Dialog& dialog, const Message& question) {
   std::vector<Profile*> found = candidates(dialog, question, &Profile::advertisements);
-  if (found.empty()) throw Failure(std::format("no agent has advertised such a {}", question.performative().name()));
+  if (found.empty())
+    throw Failure(std::format("no agent has advertised that it takes this {}", question.performative().name()));
   return found;
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "dialog/standard.hpp"
 #include "kqml/json.hpp"
 #include "router/router.hpp"
 
@@ -30,7 +31,7 @@ std::span<const Protocol> Monitor::protocols() {
   static constexpr auto trace = protocol<Monitor, Tracer>(trace_protocol, {
       {start,    subscribe,       &Monitor::start_trace, watching},
       {watching, from_self(tell), &pass_to_subscriber,   stay},
-      {watching, cancel,          no_action,             finish},
+      {watching, discard,         &standard::send_eos,   finish},
   });
   // clang-format on
   static constexpr auto all = serves(status, links, trace);

@@ -12,9 +12,6 @@ namespace aques {
 class Router;
 class Segment;
 
-/// `ask(facilitator_name, trace_protocol, subscribe)` brings a `ready`, then a `tell` with a TraceEvent per message.
-inline constexpr std::string_view trace_protocol = "trace";
-
 /// The part of the facilitator that tells what goes on: status, links and traces. It runs on the router's thread.
 class Monitor {
  public:

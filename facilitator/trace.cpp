@@ -48,6 +48,8 @@ TraceEvent TraceEvent::of(const Message& message) {
           .content_bytes = message.bytes().size()};
 }
 
+TraceEvent TraceEvent::parse(const Message& message) { return message.content<TraceEvent>(); }
+
 std::string TraceEvent::dialog_label() const {
   return conversation == 0 ? "" : std::format("{:06x}", (conversation * 0x9e3779b97f4a7c15) >> 40);
 }

@@ -9,6 +9,10 @@ namespace aques {
 
 class Message;
 
+/// `ask(facilitator_name, trace_protocol, subscribe)` brings a `ready`, then a `tell` with a TraceEvent per message,
+/// until `discard` is answered with `eos`.
+inline constexpr std::string_view trace_protocol = "trace";
+
 /// How much of a content a trace keeps.
 inline constexpr std::size_t max_traced_content_bytes = 4096;
 
@@ -29,6 +33,8 @@ struct TraceEvent {
 
   /// The conversation in six hexadecimal digits, or empty.
   std::string dialog_label() const;
+  /// Reads the `tell` of a trace.
+  static TraceEvent parse(const Message& message);
   /// Describes a message that passes now.
   static TraceEvent of(const Message& message);
 };

@@ -52,7 +52,11 @@ void Link::send(const Message& message, std::string_view receiver) {
 }
 
 Link::Talker& Link::talker(std::string_view name) {
-  Talker& found = talkers_[hash_word(name)];
+  if (name != latest_talker_) {
+    latest_talker_ = name;
+    latest_key_ = hash_word(name);
+  }
+  Talker& found = talkers_[latest_key_];
   if (found.name.empty()) found.name = name;
   return found;
 }

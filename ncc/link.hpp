@@ -63,6 +63,9 @@ class Link final : private Session::Owner {
   /// The start of a message whose rest has yet to come.
   std::string partial_;
   std::string sender_;
+  /// Messages come in runs from one agent.
+  std::string latest_talker_;
+  std::uint64_t latest_key_ = 0;
   boost::unordered_flat_map<std::uint64_t, Talker> talkers_;
 };
 

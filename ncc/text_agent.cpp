@@ -184,6 +184,8 @@ void TextAgent::write_question(Dialog& dialog, const Message& message, Exchange&
     line_.write(to_expression(message));
     return dialog.go(finish);
   }
+  // What the client answers is its own word, not its asker's.
+  dialog.act_for(Principal::text_port());
   list(dialog, exchange);
   exchange.single = !is_among(message.performative(), {stream_all, subscribe, standby});
   Expression text = unlabelled(message);

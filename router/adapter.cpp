@@ -5,6 +5,13 @@
 #include "router/log.hpp"
 
 namespace aques {
+namespace {
+
+constexpr std::size_t min_timed_batch = 8;
+constexpr std::size_t max_actions_per_call = 64;
+constexpr std::chrono::microseconds quick_action{2};
+
+}  // namespace
 
 Adapter::Adapter(std::string name, AgentId id, std::shared_ptr<Segment> segment, Placement placement,
                  Scheduler& scheduler)
@@ -31,23 +38,36 @@ bool Adapter::poll(std::size_t limit) {
   // Taking messages first means that whatever was posted before they were sent is seen before them.
   const std::span<const BlockOffset> messages = endpoint_.take(limit);
   bool worked = mailbox_->run(manager_) || !messages.empty();
-  for (const BlockOffset offset : messages) {
-    endpoint_.consume(offset, [this](const Message& message) { manager_.answer(message); });
-    if (!manager_.settled()) manager_.settle();
-  }
+  answer_all(messages);
   // What the node delivered before it went is still good, and may complete a dialog.
   if (loss_ && !endpoint_.has_input()) manager_.isolate(*std::exchange(loss_, std::nullopt));
   worked = manager_.settle() || worked;
   worked = manager_.fire_timers() || worked;
-  if (endpoint_.has_output() && endpoint_.retry()) worked = unannounced_ = true;
-  if (std::exchange(unannounced_, false) && !on_router_) endpoint_.call_router();
+  if (endpoint_.has_output() && endpoint_.retry()) {
+    worked = true;
+    if (!on_router_) endpoint_.call_router();
+  }
   if (manager_.stopped()) finish_stopping();
   return worked;
 }
 
+// Calling the router costs more than a quick action, so an agent whose actions have been quick calls once for several.
+void Adapter::answer_all(std::span<const BlockOffset> messages) {
+  const bool timed = !on_router_ && messages.size() >= min_timed_batch;
+  const Clock::time_point began = timed ? Clock::now() : Clock::time_point();
+  actions_per_call_ = timed && quick_ ? max_actions_per_call : 1;
+  for (const BlockOffset offset : messages) {
+    endpoint_.consume(offset, [this](const Message& message) { manager_.answer(message); });
+    if (!manager_.settled()) manager_.settle();
+  }
+  actions_per_call_ = 1;
+  if (timed) quick_ = Clock::now() - began < quick_action * messages.size();
+}
+
 void Adapter::acted() {
-  if (on_router_ || !endpoint_.publish()) return;
-  endpoint_.call_router();
+  if (on_router_ || ++actions_since_call_ < actions_per_call_) return;
+  actions_since_call_ = 0;
+  if (endpoint_.publish()) endpoint_.call_router();
 }
 
 bool Adapter::ready() const {

@@ -51,6 +51,7 @@ class Adapter final : private Host {
   bool has_threads() const override { return scheduler_.has_threads(); }
   Clock::time_point now() const override { return scheduler_.now(); }
   void report(std::string_view protocol, const Failure& failure) override;
+  void answer_all(std::span<const BlockOffset> messages);
   void finish_stopping();
 
   Scheduler& scheduler_;
@@ -58,8 +59,9 @@ class Adapter final : private Host {
   Endpoint endpoint_;
   std::shared_ptr<Mailbox> mailbox_;
   DialogManager manager_;
-  /// Messages are in the ring that the router may not know of.
-  bool unannounced_ = false;
+  bool quick_ = false;
+  std::size_t actions_per_call_ = 1;
+  std::size_t actions_since_call_ = 0;
   bool isolated_ = false;
   std::optional<std::string> loss_;
   bool done_ = false;

@@ -98,6 +98,7 @@ Clock::time_point Router::deadline() const {
 
 void Router::drain(Port& port, std::size_t count) {
   std::array<BlockOffset, ring_capacity> batch;
+  if (count == 1 && port.element->to_router.pop(batch[0])) return route(port, batch[0]);
   const std::span offsets(batch.data(), port.element->to_router.pop(batch.data(), std::min(count, batch.size())));
   for (const BlockOffset offset : offsets) {
     __builtin_prefetch(&segment_->block(offset));
@@ -158,6 +159,11 @@ bool Router::push_parked(Port& port) {
   const std::span batch = waiting.first(std::min(waiting.size(), ring.write_available()));
   if (port.process != ProcessId::node) {
     for (const BlockOffset offset : batch) segment_->hand_over(segment_->block(offset), port.process);
+  }
+  if (batch.size() == 1 && port.parked.size() == 1) {
+    ring.push(batch[0]);
+    port.parked.clear();
+    return true;
   }
   port.first_parked += ring.push(batch.data(), batch.size());
   if (2 * port.first_parked >= port.parked.size()) {

@@ -10,6 +10,7 @@ namespace aques {
 namespace {
 
 constexpr std::size_t first_window = 8;
+constexpr std::size_t laps_before_shrinking = 16;
 constexpr std::chrono::microseconds min_retry_delay{50};
 constexpr std::chrono::microseconds max_retry_delay{20'000};
 
@@ -68,10 +69,13 @@ Endpoint::Outcome Endpoint::write(const Heading& heading, const Content& content
 }
 
 // Blocks come back in about the order that they left, so the next one is nearly always free. The window of blocks in
-// use grows only when it is not, which keeps a quiet agent within two pages of memory.
+// use grows only when it is not, and shrinks again, which keeps them in the cache.
 Block* Endpoint::free_block() {
   for (std::size_t tries = 0; tries < blocks_per_agent; ++tries) {
-    if (cursor_ >= window_) cursor_ = 0;
+    if (cursor_ >= window_) {
+      cursor_ = 0;
+      if (++laps_ % laps_before_shrinking == 0 && tries == 0) window_ = std::max(window_ / 2, first_window);
+    }
     Block& block = element_.blocks[cursor_++];
     if (block.holder.load(std::memory_order_acquire) == ProcessId::none) {
       const Block& soon = element_.blocks[(cursor_ + 3) & (window_ - 1)];
@@ -131,6 +135,7 @@ bool Endpoint::push_written() {
 
 bool Endpoint::retry() {
   bool moved = publish();
+  if (!has_output()) return moved;
   for (auto entry = lanes_.begin(); entry != lanes_.end();) {
     Lane& lane = entry->second;
     while (!lane.messages.empty()) {
@@ -155,14 +160,17 @@ Endpoint::TimePoint Endpoint::retry_time() const {
 }
 
 std::span<const BlockOffset> Endpoint::take(std::size_t limit) {
-  const std::size_t count = element_.to_agent.pop(taken_.data(), std::min(limit, taken_.size()));
+  const std::size_t count = std::min(limit, element_.to_agent.read_available());
   if (count == 0) return {};
+  count == 1 ? void(element_.to_agent.pop(taken_[0])) : void(element_.to_agent.pop(taken_.data(), count));
   for (const BlockOffset offset : std::span(taken_).first(count)) {
     const char* block = reinterpret_cast<const char*>(&segment_->block(offset));
     __builtin_prefetch(block, 1);
     __builtin_prefetch(block + 64);
   }
-  std::atomic_thread_fence(std::memory_order_seq_cst);
+  // With the router's fence, either it sees this room or we see its flag. A ring is never emptied of a congestion one
+  // message at a time, except in a fixture, which has no other thread.
+  if (count > 1) std::atomic_thread_fence(std::memory_order_seq_cst);
   if (element_.congested.load(std::memory_order_relaxed)) call_router();
   return {taken_.data(), count};
 }

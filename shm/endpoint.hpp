@@ -35,7 +35,6 @@ class Endpoint {
   TimePoint retry_time() const;
   /// Makes the router look at this element.
   void call_router() const { signals_.call_router(slot_of(id_)); }
-  bool router_asleep() const { return signals_.router.asleep(); }
 
   /// Whether messages have come.
   bool has_input() const { return element_.to_agent.read_available() > 0; }
@@ -80,6 +79,7 @@ class Endpoint {
   Signals& signals_;
   std::size_t window_;
   std::size_t cursor_ = 0;
+  std::size_t laps_ = 0;
   std::vector<BlockOffset> written_;
   std::array<BlockOffset, ring_capacity> taken_;
   std::map<std::uint64_t, Lane> lanes_;

@@ -28,6 +28,8 @@ AgentHandle add_gui(Federation& federation, bool numbered) {
   return federation.add("gui", std::make_shared<Gui>(), {.placement = Placement::router_thread, .numbered = numbered});
 }
 
+std::vector<Protocol> gui_tables() { return {protocols::client_querying<Gui>}; }
+
 void run_query(const AgentHandle& gui, const protocols::Evaluate& query, ResultView& view, const std::stop_token& stop,
                const Principal& principal) {
   const Conversation conversation = gui.issue(protocols::client_querying<Gui>, {query}, principal);

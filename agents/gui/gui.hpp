@@ -22,6 +22,9 @@ class ResultView {
 /// Starts an agent that speaks for clients. One serves any number of them at once.
 AgentHandle add_gui(Federation& federation, bool numbered = false);
 
+/// The agent's tables, for printing.
+std::vector<Protocol> gui_tables();
+
 /// Has `gui` ask the query, and shows the result. Throws Failure if it fails, or is cancelled by `stop`.
 void run_query(const AgentHandle& gui, const protocols::Evaluate& query, ResultView& view, const std::stop_token& stop,
                const Principal& principal = {});

@@ -14,6 +14,9 @@ void add_id_command(CLI::App& program);
 void add_peer_command(CLI::App& program);
 void add_serve_command(CLI::App& program);
 void add_status_command(CLI::App& program);
+void add_trace_command(CLI::App& program);
+void add_send_command(CLI::App& program);
+void add_protocols_command(CLI::App& program);
 
 /// The arguments of a command that needs only a node.
 struct NodeArguments {

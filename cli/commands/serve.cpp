@@ -7,6 +7,7 @@
 #include "cli/interrupt.hpp"
 #include "cli/log.hpp"
 #include "cli/node.hpp"
+#include "ncc/text_port.hpp"
 
 namespace aques::cli {
 namespace {
@@ -14,7 +15,11 @@ namespace {
 /// How long a node that is told to stop waits for its sources to hear of it.
 constexpr std::chrono::seconds stop_grace{10};
 
-void serve(const NodeArguments& arguments) {
+struct Arguments : NodeArguments {
+  bool kqml = false;
+};
+
+void serve(const Arguments& arguments) {
   start_log(true);
   const Interrupt interrupt(stop_grace);
   // An edit either comes before the node reads its settings, or finds the admin agent there to tell.
@@ -22,19 +27,25 @@ void serve(const NodeArguments& arguments) {
   const Settings settings = read_settings(arguments.folder);
   Node node(settings);
   const RunningAdmin admin(node, settings.folder);
+  std::optional<TextPort> text_port;
+  if (arguments.kqml) {
+    text_port.emplace(node.federation(), settings.port + kqml_port_offset,
+                      [&node](std::string_view name) { return node.reserves(name); });
+  }
   lock.reset();
-  std::cout << std::format("ready: node \"{}\" accepts peers at {}\n", settings.name, settings.identity().address)
-            << std::flush;
+  std::cout << std::format("ready: node \"{}\" accepts peers at {}", settings.name, settings.identity().address)
+            << (text_port ? std::format(" and KQML text at 127.0.0.1:{}\n", text_port->port()) : "\n") << std::flush;
   interrupt.wait();
 }
 
 }  // namespace
 
 void add_serve_command(CLI::App& program) {
-  add_node_command(program, "serve", "Run a node until Ctrl-C or SIGTERM",
-                   "  aques serve ~/office &\n"
-                   "  aques query --node ~/office \"SHOW TABLES\"",
-                   serve);
+  const auto [app, arguments] = add_node_command(program, "serve", "Run a node until Ctrl-C or SIGTERM",
+                                                 "  aques serve ~/office &\n"
+                                                 "  aques query --node ~/office \"SHOW TABLES\"",
+                                                 serve);
+  app.add_flag("--kqml", arguments.kqml, "Also let local programs in through the KQML text port");
 }
 
 }  // namespace aques::cli

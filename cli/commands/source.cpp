@@ -16,12 +16,14 @@ struct Arguments : NodeArguments {
   std::string url;
   std::vector<std::string> options;
   bool share = false;
+  bool text_port = false;
   bool no_check = false;
 };
 
 void add(const Arguments& arguments) {
   sources::SourceSettings source = parse_source(arguments.name, arguments.url, arguments.options);
   source.shared = arguments.share;
+  source.text_port = arguments.text_port;
   const auto append = [&](Settings& settings) { settings.sources.push_back(source); };
 
   // Mistakes that show at once come before the wait for a server.
@@ -74,6 +76,7 @@ void add_source_command(CLI::App& program) {
       ->required()
       ->type_name("");
   app.add_flag("--share", arguments.share, "Let peers query it");
+  app.add_flag("--text-port", arguments.text_port, "Let clients of the KQML text port query it");
   app.add_option("--option", arguments.options, "A column's type, a file's separator, and the like")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);

@@ -1,4 +1,4 @@
-cli_topics = ['calls', 'federation', 'formats', 'serving', 'settings', 'streaming']
+cli_topics = ['agents', 'calls', 'federation', 'formats', 'serving', 'settings', 'streaming']
 cli_test_files = []
 foreach topic : cli_topics
   cli_test_files += topic + '_test.cpp'
@@ -8,6 +8,6 @@ cli_tests = executable('cli-tests', cli_test_files,
   override_options: test_options,
   build_by_default: false)
 foreach topic : cli_topics
-  test(topic, cli_tests, args: '--source-file=*/@0@_test.cpp'.format(topic), depends: aques_program, suite: 'cli',
+  test(topic, cli_tests, args: '--source-file=*/@0@_test.cpp'.format(topic), depends: [aques_program, example_agents['doubler'], example_agents['sql-reporter']], suite: 'cli',
        timeout: 600)
 endforeach

@@ -43,6 +43,36 @@ TEST_CASE("a peer reaches only what is exported to it") {
   CHECK(next_of(a.federation.ask("facilitator@b", "trace", subscribe)).performative() == error);
 }
 
+TEST_CASE("matchmaking works across a link") {
+  Site a("a");
+  Site b("b");
+  const auto holder = std::make_shared<Holder>();
+  b.federation.add("holder", holder, for_peers);
+  b.federation.add("echo", std::make_shared<Echo>(), for_peers)
+      .ask(facilitator_name, "", advertise, enclose(ask_one, "who"))
+      .wait();
+  b.federation.add("secret", std::make_shared<Echo>())
+      .ask(facilitator_name, "", advertise, enclose(ask_one, "who"))
+      .wait();
+  const AgentHandle asker = a.federation.add("asker", std::make_shared<NoAgent>());
+  const auto say = [&](const char* facilitator, Performative verb) {
+    return said(asker.ask(facilitator, "", verb, enclose(ask_one, "who")));
+  };
+  link(a, b);
+  REQUIRE(eventually([&] { return say("facilitator", recommend_all) == R"(tell ["echo@b"])"; }));
+  CHECK(say("facilitator@b", recommend_all) == R"(tell ["echo"])");
+  CHECK(say("facilitator", broker_one) == "tell facilitator@a for peer a");
+  CHECK(say("facilitator", recruit_one) == "tell asker@a for peer a");
+  CHECK(say("facilitator@b", broker_one) == "tell asker@a for peer a");
+  CHECK(say("facilitator@b", recruit_one) == "tell asker@a for peer a");
+  CHECK(asker.ask(facilitator_name, "", transport_address, "echo@b").answer().json()["address"] == b.id().address);
+  asker.ask(facilitator_name, "", broadcast, enclose(ask_one, "hold")).wait();
+  CHECK(eventually([&] { return holder->open == 1; }));
+  SUBCASE("until the agent goes") { b.federation.remove("echo"); }
+  SUBCASE("until the link does") { b.ncc.reset(); }
+  CHECK(eventually([&] { return say("facilitator", recommend_all) == "tell []"; }));
+}
+
 TEST_CASE("a link needs both keys and one version") {
   Site a("a");
   a.federation.add("echo", std::make_shared<Echo>(), for_peers);

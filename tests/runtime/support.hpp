@@ -39,13 +39,22 @@ inline Message next_of(const Conversation& conversation) {
   return std::move(*message);
 }
 
-/// The next message's performative and content, or the message of its failure.
-inline std::string said(const Conversation& conversation) {
-  const Message message = next_of(conversation);
+/// A message's performative and content, or the message of its failure.
+inline std::string describe(const Message& message) {
   const bool failed = message.performative() == sorry || message.performative() == error;
   const std::string content = failed ? message.failure().what() : std::string(message.bytes());
   return std::string(message.performative().name()) + (content.empty() ? "" : " ") + content;
 }
+
+inline std::string said(const Conversation& conversation) { return describe(next_of(conversation)); }
+
+/// Counts from one to the content.
+struct Counter {
+  std::ranges::iota_view<int, int> count(const Message& question) const {
+    return std::views::iota(1, question.content<int>() + 1);
+  }
+  static constexpr auto protocol = many_answers<Counter, &Counter::count>("count");
+};
 
 /// Answers `ask-one` with the same content.
 struct Echo {
