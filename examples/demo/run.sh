@@ -2,7 +2,7 @@
 # Runs one query across two nodes on generated data, and shows how it was answered. `./dev demo` starts it.
 set -euo pipefail
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
-PATH=$here/../../build:$PATH
+PATH=$(dirname "${AQUES:-$here/../../build/aques}"):$PATH
 folder=$(mktemp -d)
 cd "$folder"
 
