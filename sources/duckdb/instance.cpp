@@ -72,8 +72,10 @@ duckdb::DuckDB& Instance::database() {
     }
     // Instances give their spilled files the same names.
     options.use_temporary_directory = !limits_.spill_folder.empty();
-    if (options.use_temporary_directory)
+    if (options.use_temporary_directory) {
       options.temporary_directory = limits_.spill_folder.string() + "-" + digest(source_);
+      options.allowed_directories.insert(options.temporary_directory + "/");
+    }
     if (limits_.memory_limit_bytes != 0) options.maximum_memory = limits_.memory_limit_bytes;
     database_ = std::make_shared<duckdb::DuckDB>(nullptr, &config);
   });

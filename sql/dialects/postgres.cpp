@@ -371,7 +371,8 @@ const Dialect& postgres_dialect() {
                                .scalars = scalar_rules(),
                                .aggregates = aggregate_rules(),
                                .grouping_sets = true,
-                               .materialized = "MATERIALIZED"};
+                               .materialized = "MATERIALIZED",
+                               .key_cost = 2.5};
   return dialect;
 }
 
