@@ -72,14 +72,14 @@ show aques query --node office "SHOW TABLES"
 heading "One query over all three, asked at the office"
 query=$(<"$here/query.sql")
 printf '$ aques query --node office "%s"\n\n' "$query"
-aques trace office >conversation 2>trace.log &
+aques trace office --width 40 >conversation 2>trace.log &
 tracer=$!
 await test -s trace.log
 aques query --node office "$query"
 kill "$tracer"
 wait "$tracer"
 
-heading "The plan, with the SQL that each source was sent"
+heading "The plan, with the SQL that was sent to each source or peer"
 aques query --node office "EXPLAIN $query"
 
 heading "What the office's agents said to each other, and to the depot's, in KQML"
