@@ -212,6 +212,10 @@ class Registry {
       }
     }
     if (!matches.empty()) return sql::choose(mention, std::move(matches));
+    for (const auto& holder : search.holders) {  // After `-s sales=q3.csv`, people write `FROM sales`.
+      const List& list = lists_[holder.key()];
+      if (sql::same_name(sql::spelling(mention), holder.source) && list.tables.size() == 1) return list.tables[0];
+    }
 
     const std::string missing = "table \"" + sql::spelling(mention) + "\" does not exist";
     std::vector<sql::Listed> known;

@@ -24,7 +24,7 @@ std::optional<std::string> literal(const duckdb::Value& value) {
   const auto type = type_name(value.type());
   if (!type) return {};
   if (value.IsNull()) return "CAST(NULL AS " + *type + ")";
-  const std::string text = value.ToString();
+  std::string text = value.ToString();
   if (text.contains('\0')) return {};
   switch (value.type().id()) {
     case LogicalTypeId::BOOLEAN: return text;

@@ -165,7 +165,7 @@ bool PageReader::read(duckdb::DataChunk& chunk) {
   if (!bytes_) return false;
   const std::string_view unread = std::string_view(*bytes_).substr(position_);
   if (unread.size() < sizeof(uint32_t)) return false;
-  const auto length = load<uint32_t>(unread.data());
+  const auto length = load<uint32_t>(bytes_->data() + position_);
   require(length <= max_batch_bytes);
   if (unread.size() - sizeof length < length) return false;
   BatchReader(unread.substr(sizeof length, length), bytes_).read(chunk);

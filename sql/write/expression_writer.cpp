@@ -37,6 +37,7 @@ int magnitude_after(std::string_view name, const std::vector<Term>& arguments, i
 
 std::vector<std::string> texts(std::span<const Term> terms) {
   std::vector<std::string> result;
+  result.reserve(terms.size());
   for (const auto& term : terms) result.push_back(term.sql);
   return result;
 }

@@ -165,6 +165,7 @@ Select PlanWriter::aggregate(LogicalAggregate& op) {
   }
   const auto listed = [&](const auto& positions) {
     std::vector<std::string> picked;
+    picked.reserve(positions.size());
     for (const idx_t position : positions) picked.push_back(keys[position]);
     return "(" + joined(picked, ", ") + ")";
   };

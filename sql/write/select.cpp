@@ -26,6 +26,7 @@ std::vector<Term> PlanWriter::terms_of(const Select& select, const vector<Column
 
 std::string PlanWriter::render(Select select, const std::vector<Term>& outputs) {
   std::vector<std::string> list;
+  list.reserve(outputs.size() + 1);
   for (const auto& term : outputs) list.push_back(term.sql + " AS " + column_name(list.size()));
   if (list.empty()) list.push_back(*dialect_.literal(Value::BOOLEAN(true)) + " AS c1");
 

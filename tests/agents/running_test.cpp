@@ -35,7 +35,7 @@ TEST_CASE("all fragments of a source see one snapshot") {
   REQUIRE(explained(node, sql, false)["fragments"].size() == 3);
   Process query(command(node.asking(sql)));
   REQUIRE(eventually(
-      [&] { return data.run("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "1\n"; }));
+      [&] { return data.run("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "1"; }));
   data.run("UPDATE t SET n = 100");
   CHECK(query.wait().out == "total\n3\n");
 }
@@ -75,7 +75,7 @@ TEST_CASE("queries finish with every cap set to 1, and spill past the memory lim
     const Outcome outcome = query.wait();
     CHECK(outcome.err == "");
     CHECK(outcome.out == "n\n500000\n");
-    CHECK(first.run(sessions) == "1\n");
+    CHECK(first.run(sessions) == "1");
   }
 }
 
@@ -95,6 +95,12 @@ TEST_CASE("a query waits for its turn, and can be cancelled while it waits") {
   const Conversation waiting = ask({.sql = "SELECT 3"});
   holder.send(credit);
   CHECK_NOTHROW(waiting.wait());
+}
+
+TEST_CASE("a source's name stands for its only table") {
+  const TempFolder files;
+  const std::string source = "sales=" + files.write("q3.csv", "n\n1\n").string();
+  CHECK(output_of({"query", "--format", "csv", "-s", source, "FROM sales"}) == "n\n1\n");
 }
 
 TEST_CASE("any agent can send plain SQL, and gets rows as JSON") {
