@@ -13,4 +13,5 @@ if with_sql
   subdir('sources')
   subdir('cli')
   subdir('tpch')
+  subdir('exactness')
 endif

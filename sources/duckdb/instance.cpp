@@ -9,7 +9,6 @@
 #include <format>
 
 #include "sources/common/errors.hpp"
-#include "sources/common/version.hpp"
 #include "sql/dialects/dialect.hpp"
 #include "sql/types.hpp"
 
@@ -70,7 +69,6 @@ duckdb::DuckDB& Instance::database() {
     } else {
       options.allowed_paths = {fence_, fence_ + ".wal"};
     }
-    // Instances give their spilled files the same names.
     options.use_temporary_directory = !limits_.spill_folder.empty();
     if (options.use_temporary_directory) {
       options.temporary_directory = limits_.spill_folder.string() + "-" + digest(source_);

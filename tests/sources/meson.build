@@ -6,7 +6,7 @@ sources_tests = executable('sources-tests',
   'reader.cpp',
   'servers_test.cpp',
   'sqlite_test.cpp',
-  dependencies: [doctest_dep, sources_dep, support_dep],
+  dependencies: [doctest_dep, sources_dep, program_support_dep],
   override_options: test_options,
   build_by_default: false)
 test('sources', sources_tests, suite: 'sources', timeout: 600)

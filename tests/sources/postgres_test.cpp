@@ -2,6 +2,7 @@
 #include <future>
 
 #include "tests/sources/reader.hpp"
+#include "tests/support/process.hpp"
 #include "tests/support/servers.hpp"
 
 namespace aques::testing {

@@ -4,7 +4,6 @@
 #include <duckdb/common/types/data_chunk.hpp>
 
 #include <algorithm>
-#include <thread>
 
 #include "sql/dialects/dialect.hpp"
 #include "sql/types.hpp"
@@ -82,15 +81,6 @@ std::string fails_with(const std::function<void()>& action, std::initializer_lis
   }
   FAIL_CHECK("no error, where one with ", *words.begin(), " was due");
   return {};
-}
-
-bool eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  return true;
 }
 
 }  // namespace aques::testing

@@ -36,7 +36,4 @@ std::string scan(sources::Snapshot& snapshot, const std::string& sql, const sql:
 /// Checks that `action` throws sql::Error with each of `words` in its message or hint, and returns the two.
 std::string fails_with(const std::function<void()>& action, std::initializer_list<std::string_view> words);
 
-/// Waits until `condition` holds. False if it does not within a minute.
-bool eventually(const std::function<bool()>& condition);
-
 }  // namespace aques::testing

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "tests/sources/reader.hpp"
+#include "tests/support/process.hpp"
 #include "tests/support/servers.hpp"
 
 namespace aques::testing {
@@ -29,8 +30,8 @@ struct Mysql {
   static constexpr auto sleep = "SELECT SLEEP(600) FROM t";
   static constexpr auto sleepers = "SELECT count(*) FROM performance_schema.processlist WHERE state = 'User sleep'";
   static constexpr auto endless =
-      "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 999) SELECT a.n FROM r a, r b, r c, r "
-      "d";
+      "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 999) "
+      "SELECT /*+ NO_BNL() */ a.n FROM r a, r b, r c, r d";
   static constexpr auto others =
       "SELECT id FROM performance_schema.processlist WHERE db = DATABASE() AND command = 'Sleep'";
   static constexpr auto kill = "KILL {}";
