@@ -63,8 +63,7 @@ Sample take_sample(Instance& instance, File file, const std::vector<std::string_
 
   Sample sample{known.separator};
   std::map<size_t, size_t> widths;
-  std::string reader = read_as_text({file}, trial, true, options);
-  reader.insert(reader.size() - 1, options.text("strict") ? "" : ", strict_mode = false");
+  const std::string reader = read_as_text({file}, trial, true, options);
   for (const auto& values : instance.rows(std::format("FROM {} LIMIT {}", reader, sample_rows), stop)) {
     Row& row = sample.rows.emplace_back();
     for (const auto& value : values) {
@@ -183,10 +182,15 @@ CsvShape find_shape(Instance& instance, const File& file, const std::string& sta
     if (!blank(lines[shape.skipped_lines]) && rows++ == position) break;
   }
   for (const auto& line : lines | std::views::take(shape.skipped_lines + 1)) shape.opening += line;
+  shape.ends_unnamed = shape.columns.size() > 1 && (!shape.has_header || sample.rows[position].back().empty());
+  if (shape.has_header && shape.skipped_lines < lines.size()) {
+    const auto parts = StringUtil::Split(std::string(lines[shape.skipped_lines]), shape.separator + " ");
+    shape.spaced = parts.size() > 1 && parts.size() == shape.columns.size();
+  }
   return shape;
 }
 
-std::string read_as_text(const Files& files, const CsvShape& shape, bool padded, const Options& options) {
+std::string read_as_text(const Files& files, const CsvShape& shape, bool forgiving, const Options& options) {
   std::string columns;
   for (const auto& name : shape.columns) columns += (columns.empty() ? "" : ", ") + literal(name) + ": 'VARCHAR'";
   const std::string quote = options.text("quote").value_or("\"");
@@ -197,8 +201,8 @@ std::string read_as_text(const Files& files, const CsvShape& shape, bool padded,
       reader_arguments(files), columns, literal(shape.separator), literal(quote),
       literal(options.text("escape").value_or(quote)), shape.skipped_lines, shape.has_header,
       literal(options.text("encoding").value_or("utf-8")), max_line_bytes, max_line_bytes);
-  if (const auto strict = options.flag("strict")) call += std::format(", strict_mode = {}", *strict);
-  return call + (padded ? ", null_padding = true, parallel = false, nullstr = chr(1))" : ")");
+  if (forgiving) return call + ", strict_mode = false, null_padding = true, parallel = false, nullstr = chr(1))";
+  return call + std::format(", strict_mode = {})", options.flag("strict").value_or(true));
 }
 
 }  // namespace aques::sources::files

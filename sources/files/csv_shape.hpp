@@ -13,6 +13,8 @@ struct CsvShape {
   std::vector<std::string> columns;  ///< None if the file is empty.
   /// The file's bytes to the end of its header. Another file that starts with them has the same shape.
   std::string opening;
+  bool spaced = false;        ///< Whether a space follows each separator.
+  bool ends_unnamed = false;  ///< Whether the last column may be only a separator at the end of each line.
 };
 
 /// The first bytes of a file, uncompressed.
@@ -22,8 +24,8 @@ std::string first_bytes(Instance& instance, const File& file);
 CsvShape find_shape(Instance& instance, const File& file, const std::string& start, const Options& options,
                     const std::stop_token& stop);
 
-/// A call of DuckDB's reader that gives the files' columns as text. Where it is `padded`, it accepts short rows, and
-/// has NULL only for the values that they lack.
-std::string read_as_text(const Files& files, const CsvShape& shape, bool padded, const Options& options);
+/// A call of DuckDB's reader that gives the files' columns as text. Where it is `forgiving`, it accepts mixed line
+/// endings and rows of any width, and has NULL only for the values that a short row lacks.
+std::string read_as_text(const Files& files, const CsvShape& shape, bool forgiving, const Options& options);
 
 }  // namespace aques::sources::files

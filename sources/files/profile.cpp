@@ -34,6 +34,12 @@ bool take(std::string_view& text, char letter) {
   return true;
 }
 
+bool take(std::string_view& text, std::string_view letter) {
+  if (!text.starts_with(letter)) return false;
+  text.remove_prefix(letter.size());
+  return true;
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -51,17 +57,20 @@ bool is_value(std::string_view text) {
 }
 
 bool Profile::Numbers::add(std::string_view text, char mark) {
-  take(text, '-');
+  has_typography |= !take(text, '-') && take(text, "\u2212");
   if (!text.empty() && text[0] > '9') return has_exponent = is_word(text, {"nan", "inf", "infinity"});
   const std::string_view all = text;
   size_t whole = take_digits(text);
   // 007 is a code, as +4930 is a telephone number.
   if (whole > 1 && all[0] == '0') return false;
-  if (const char group = mark == '.' ? ',' : '.'; text.starts_with(group)) {
-    if (whole == 0 || whole > 3 || all[0] == '0') return false;
-    for (has_groups = true; take(text, group); whole += 3) {
-      if (take_digits(text) != 3) return false;
-    }
+  const auto take_separator = [&] {
+    if (text.empty() || text[0] == mark) return false;
+    if (take(text, mark == '.' ? ',' : '.')) return has_groups = true;
+    if (take(text, ' ')) return has_gaps = true;
+    return (take(text, '\'') || take(text, "\u00A0") || take(text, "\u202F")) && (has_typography = true);
+  };
+  for (const bool may_group = whole >= 1 && whole <= 3 && all[0] != '0'; take_separator(); whole += 3) {
+    if (!may_group || take_digits(text) != 3) return false;
   }
   const bool marked = take(text, mark);
   const size_t fraction = take_digits(text);
@@ -87,6 +96,7 @@ bool Profile::Numbers::add(std::string_view text, char mark) {
 }
 
 std::string Profile::Numbers::type() const {
+  if (has_gaps && !has_mark) return "VARCHAR";  // 612 345 678 may be a telephone number.
   if (!has_mark && !has_exponent && !beyond_bigint) return "BIGINT";
   if (has_exponent || !beyond_double) return "DOUBLE";
   return whole_digits + scale <= max_decimal_digits ? std::format("DECIMAL(38,{})", scale) : "VARCHAR";
@@ -146,6 +156,7 @@ Conversion Profile::conversion(const std::string& column, const Conventions& con
     const char mark = decimal_mark(conventions, source, origin);
     const Numbers& numbers = mark == ',' ? with_comma_ : with_point_;
     type = mark == '\0' ? "VARCHAR" : numbers.type();
+    if (numbers.has_gaps || numbers.has_typography) text = "translate(" + text + ", '\u2212 ''\u00A0\u202F', '-')";
     if (numbers.has_groups) text = std::format("replace({}, '{}', '')", text, mark == ',' ? '.' : ',');
     if (mark == ',') text = std::format("replace({}, ',', '.')", text);
   } else if (wanted && wanted->IsNumeric() && conventions.decimal_marks == std::set{','}) {

@@ -39,6 +39,9 @@ class Profile {
   /// Whether more values could change the outcome.
   bool settled() const { return possible_ == 0; }
 
+  /// Whether it has taken in no value but blank ones.
+  bool empty() const { return empty_; }
+
   /// Adds what this column alone makes certain.
   void testify(Conventions& conventions) const;
   /// The conversion of `column`, which is SQL, to the type that fits, or to `wanted`. Throws if values could be read
@@ -58,7 +61,9 @@ class Profile {
     size_t whole_digits = 0;
     size_t scale = 0;
     bool has_mark = false;
-    bool has_groups = false;
+    bool has_groups = false;      ///< Thousands, separated by the other mark.
+    bool has_gaps = false;        ///< Thousands, separated by a space.
+    bool has_typography = false;  ///< A no-break space or apostrophe between thousands, or a typographic minus.
     bool has_exponent = false;
     bool beyond_double = false;
     bool beyond_bigint = false;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 #include "sources/common/errors.hpp"
 #include "sources/common/version.hpp"
@@ -29,7 +30,27 @@ struct Part {
   std::vector<sql::Column> columns;
 };
 
+/// What reading all of a group's CSV showed.
+struct Survey {
+  bool forgiving = false;
+  double rows = 0;
+  bool has_empty_row = false;
+  bool ends_with_total = false;
+  bool is_malformed = false;
+};
+
 using duckdb::StringUtil;
+
+/// What a spreadsheet has in the first cell of a row of totals.
+constexpr auto total_words =
+    std::to_array<const char*>({"total", "totals", "total:", "grand total", "subtotal", "sum", "summe", "gesamt"});
+
+bool names_total(std::string_view cell) {
+  cell = trimmed(cell);
+  return !cell.empty() && cell[0] > '9' && std::ranges::any_of(total_words, [&](std::string_view word) {
+    return word.size() == cell.size() && StringUtil::CIEquals(cell.data(), cell.size(), word.data(), word.size());
+  });
+}
 
 std::string joined(const std::vector<std::string>& parts, const std::string& separator) {
   return StringUtil::Join(parts, parts.size(), separator, std::identity());
@@ -45,7 +66,7 @@ sql::Error with_csv_hint(sql::Error error) {
         "save it as UTF-8, or give the source the option encoding=latin-1 or encoding=utf-16");
   }
   if (message.contains("invalid state")) {
-    error.hint = "its line endings or quotes may be mixed; the option strict=false reads it all the same";
+    error.hint = "mend its quotes and line endings, or give the source the option strict=false";
   } else if (message.contains("CSV")) {
     error.hint = "mend the line, or give the source the option separator, quote, escape or skip";
   }
@@ -59,7 +80,8 @@ class Planner {
         options_(options),
         stop_(std::move(stop)),
         dates_(options.text("date_format")),
-        null_(options.text("null")) {}
+        null_(options.text("null")),
+        totals_(options.text("totals")) {}
 
   Reading plan(const sql::TableName& name, Files files) {
     std::vector<std::string> queries;
@@ -102,9 +124,10 @@ class Planner {
         CsvShape shape = shape_of(file, start);
         if (shape.columns.empty()) continue;
         group = std::ranges::find_if(groups, [&](const Group& known) {
-          return alike(known) && std::tie(shape.separator, shape.skipped_lines, shape.has_header, shape.columns) ==
-                                     std::tie(known.shape.separator, known.shape.skipped_lines, known.shape.has_header,
-                                              known.shape.columns);
+          return alike(known) && shape.spaced == known.shape.spaced &&
+                 std::tie(shape.separator, shape.skipped_lines, shape.has_header, shape.columns) ==
+                     std::tie(known.shape.separator, known.shape.skipped_lines, known.shape.has_header,
+                              known.shape.columns);
         });
         if (group == groups.end()) group = groups.insert(group, {{}, std::move(shape)});
       }
@@ -166,51 +189,84 @@ class Planner {
 
   Part csv(const Group& group) try {
     conventions_.semicolons |= group.shape.separator == ";";
-    const double rows_before = rows_;
     try {
-      return csv(group, false);
+      return csv(group, survey(group, false));
     } catch (const sql::Error& error) {
-      // A line of nothing but spaces is a short row to the reader. Accepting those is slower.
-      if (!std::string_view(error.what()).contains("Expected Number of Columns")) throw;
-      rows_ = rows_before;
-      Part part = csv(group, true);
-      if (has_short_row_) throw;
-      return part;
+      // The fast reader stops at a line of nothing but spaces, and where the line endings change.
+      const std::string_view message = error.what();
+      if (!message.contains("Expected Number of Columns") && !message.contains("invalid state")) throw;
+      const Survey found = survey(group, true);
+      if (found.is_malformed) throw;
+      return csv(group, found);
     }
   } catch (const sql::Error& error) {
     throw with_csv_hint(error);
   }
 
-  Part csv(const Group& group, bool padded) {
-    const auto& names = group.shape.columns;
-    const std::string reader = read_as_text(group.files, group.shape, padded, options_);
+  /// Reads all the rows, for the columns' profiles.
+  Survey survey(const Group& group, bool forgiving) {
+    CsvShape shape = group.shape;
+    const size_t width = shape.columns.size();
     std::vector<Profile*> profiles;
-    profiles.reserve(names.size());
-    for (const auto& name : names) profiles.push_back(&profile(name, true));
-    bool has_empty_row = false;
-    const auto take_in = [&](duckdb::DataChunk& chunk) {
-      for (size_t i = 0; i < names.size(); ++i) add_values(chunk, i, *profiles[i]);
-      for (duckdb::idx_t row = 0; row < chunk.size(); ++row) {
-        size_t i = 0;
-        while (i < names.size() && trimmed(text_at(chunk, i, row)).empty()) ++i;
-        has_empty_row |= i == names.size();
-        rows_ += i < names.size() ? 1 : 0;
-        has_short_row_ |= padded && i < names.size() && duckdb::FlatVector::IsNull(chunk.data[names.size() - 1], row);
-      }
-    };
-    instance_.stream("FROM " + reader, take_in, stop_);
+    profiles.reserve(width);
+    for (const auto& name : shape.columns) profiles.push_back(&profile(name, true));
+    if (forgiving) shape.columns.emplace_back("\x01");  // It catches what a long row has beyond the others.
 
+    Survey found{.forgiving = forgiving};
+    const auto take_in = [&](duckdb::DataChunk& chunk) {
+      chunk.Flatten();
+      std::vector<bool> left_out(chunk.size());
+      for (duckdb::idx_t row = 0; row < chunk.size(); ++row) {
+        const auto is_blank = [&](size_t column) { return trimmed(text_at(chunk, column, row)).empty(); };
+        const auto columns = std::views::iota(size_t{0}, shape.columns.size());
+        if (std::ranges::all_of(columns, is_blank)) {
+          found.has_empty_row = true;
+          continue;
+        }
+        const bool is_total = names_total(text_at(chunk, 0, row));
+        found.ends_with_total = is_total && std::ranges::any_of(columns | std::views::take(width), is_blank);
+        left_out[row] = is_total && totals_ == "drop";
+        found.rows += left_out[row] ? 0 : 1;
+        if (!forgiving) continue;
+        // A quote that is never closed takes in the rest of the file.
+        found.is_malformed |= duckdb::FlatVector::IsNull(chunk.data[width - 1], row) || !is_blank(width) ||
+                              text_at(chunk, width - 1, row).contains('\n');
+      }
+      for (size_t i = 0; i < width; ++i) add_values(chunk, i, *profiles[i], left_out);
+    };
+    instance_.stream("FROM " + read_as_text(group.files, shape, forgiving, options_), take_in, stop_);
+    return found;
+  }
+
+  Part csv(const Group& group, const Survey& found) {
+    if (found.ends_with_total && !totals_) {
+      throw source_error(options_.source(),
+                         group.files.back().path.string() + " ends with what looks like a row of totals",
+                         "give the source the option totals=drop or totals=keep");
+    }
+    rows_ += found.rows;
+    const auto& names = group.shape.columns;
     std::vector<std::string> values;
-    std::vector<std::string> tests;
+    std::vector<std::string> filled;
     for (const auto& name : names) {
       std::string value = identifier(name);
-      tests.push_back("trim(" + value + ", ' ') <> ''");
-      if (padded) value = "nullif(" + value + ", '')";
+      filled.push_back("trim(" + value + ", ' ') <> ''");
+      if (group.shape.spaced) value = "ltrim(" + value + ", ' ')";
+      if (found.forgiving || group.shape.spaced) value = "nullif(" + value + ", '')";
       if (null_) value = std::format("nullif({}, {})", value, literal(*null_));
       values.push_back(value + " AS " + identifier(name));
     }
-    const std::string rows = has_empty_row ? std::format("(FROM {} WHERE {})", reader, joined(tests, " OR ")) : reader;
-    const std::string query = std::format("SELECT * REPLACE ({}) FROM {}", joined(values, ", "), rows);
+    std::string rows = "FROM " + read_as_text(group.files, group.shape, found.forgiving, options_) + " WHERE true";
+    if (found.has_empty_row) rows += " AND (" + joined(filled, " OR ") + ")";
+    if (totals_ == "drop") {
+      rows += std::format(" AND coalesce(lower(trim({}, ' ')), '') NOT IN ('{}')", identifier(names[0]),
+                          joined({total_words.begin(), total_words.end()}, "', '"));
+    }
+    const bool drops_last = group.shape.ends_unnamed && profiles_.at(names.back()).empty();
+    if (drops_last) values.pop_back();
+    const std::string query =
+        std::format("SELECT * {} REPLACE ({}) FROM ({})",
+                    drops_last ? "EXCLUDE (" + identifier(names.back()) + ")" : "", joined(values, ", "), rows);
     return {query, instance_.columns(query, stop_)};
   }
 
@@ -226,9 +282,11 @@ class Planner {
     return {text.GetData(), text.GetSize()};
   }
 
-  void add_values(duckdb::DataChunk& chunk, size_t column, Profile& profile) const {
+  void add_values(duckdb::DataChunk& chunk, size_t column, Profile& profile,
+                  const std::vector<bool>& left_out = {}) const {
     chunk.data[column].Flatten(chunk.size());
     for (duckdb::idx_t row = 0; row < chunk.size() && !profile.settled(); ++row) {
+      if (!left_out.empty() && left_out[row]) continue;
       if (const auto text = text_at(chunk, column, row); text != null_) profile.add(text);
     }
   }
@@ -264,11 +322,11 @@ class Planner {
   std::stop_token stop_;
   DateSpellings dates_;
   std::optional<std::string> null_;
+  std::optional<std::string> totals_;
   duckdb::case_insensitive_map_t<Profile> profiles_;
   Conventions conventions_;
   std::vector<sql::Column> columns_;
   double rows_ = 0;
-  bool has_short_row_ = false;
 };
 
 }  // namespace
@@ -277,6 +335,8 @@ void check_values(const Options& options) {
   options.flag("header");
   options.flag("strict");
   options.number("skip", 0);
+  if (const auto totals = options.text("totals"); totals && totals != "drop" && totals != "keep")
+    options.reject("totals", "drop or keep");
   if (const auto mark = options.text("decimal_separator"); mark && mark != "." && mark != ",") {
     options.reject("decimal_separator", "a point or a comma");
   }

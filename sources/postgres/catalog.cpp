@@ -31,7 +31,7 @@ SELECT a.attname, a.attnum,
     SELECT FROM pg_constraint WHERE conrelid = to_regclass($1) AND contype = 'n' AND conkey[1] = a.attnum
       AND (connoinherit OR NOT convalidated)),
   t.type, t.modifier, CASE WHEN t.is_array THEN greatest(a.attndims, 1) ELSE 0 END,
-  a.attcollation NOT IN (0, 100, 950),
+  a.attcollation NOT IN (0, 100),
   CASE WHEN t.type >= 16384 THEN (
     SELECT string_agg('''' || replace(enumlabel, '''', '''''') || '''', ', ' ORDER BY enumsortorder)
     FROM pg_enum WHERE enumtypid = t.type) END,

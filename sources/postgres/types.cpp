@@ -76,7 +76,7 @@ sql::Column finished(sql::Column column, const Declaration& declared) {
   // A collation may call different texts equal, and two different ones cannot be compared at all.
   if (textual && declared.collated) {
     if (column.value.empty()) column.narrowing = sql::Narrowing::equality;
-    column.value = "(" + (column.value.empty() ? "{0}" : column.value) + " COLLATE \"C\")";
+    column.value = "(" + (column.value.empty() ? "{0}" : column.value) + " COLLATE \"default\")";
   }
   return column;
 }

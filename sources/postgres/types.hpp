@@ -13,7 +13,7 @@ struct Declaration {
   unsigned type = 0;  ///< The OID; of the elements, for an array.
   int modifier = -1;
   int dimensions = 0;
-  bool collated = false;  ///< Whether it has a collation other than the database's and "C".
+  bool collated = false;  ///< Whether it has a collation other than the database's.
   std::string labels;     ///< An enum's, as SQL.
   bool utf8 = true;       ///< Whether the database keeps text as UTF-8.
   int seen_scale = 0;     ///< The most digits after the point in a sample, where it `lacks_scale`.

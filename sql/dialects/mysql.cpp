@@ -70,6 +70,8 @@ std::optional<std::string> literal(const Value& value) {
 }
 
 void add_comparison_rules(std::vector<Rule>& rules) {
+  // IN compares a computed TIME as text, where 00:00:00 is not 00:00:00.000000.
+  rules.push_back({"=", {kind::time, kind::time}, "(CAST({0} AS TIME(6)) = {1})"});
   add_comparisons(rules, ordered);
   rules.insert(rules.end(), {{"=", {kind::enumeration, kind::enumeration}, "({0} = {1})"},
                              {"<>", {kind::enumeration, kind::enumeration}, "({0} <> {1})"},

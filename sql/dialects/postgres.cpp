@@ -1,7 +1,7 @@
 // The form of each type at a PostgreSQL server:
 //   integers up to BIGINT: any of int2, int4 and int8, so that widening needs no cast and keeps the indexes
 //   wider integers and DECIMAL: numeric, of any scale
-//   VARCHAR and ENUM: text or varchar, in a collation under which equal means the same bytes
+//   VARCHAR and ENUM: text or varchar in the database's collation, under which equal means the same bytes
 //   the rest: the type of the same name
 #include <duckdb/common/string_util.hpp>
 #include <duckdb/common/types/blob.hpp>
@@ -133,7 +133,8 @@ void add_comparison_rules(std::vector<Rule>& rules) {
   }
   // Under most collations 'a' < 'B'.
   for (const std::string_view name : {"<", "<=", ">", ">="}) {
-    rules.push_back({name, {kind::text, kind::text}, std::format("({{0}} COLLATE \"C\" {} {{1}})", name)});
+    rules.push_back(
+        {name, {kind::text, kind::text}, std::format("({{0}} COLLATE \"C\" {} {{1}} COLLATE \"C\")", name)});
   }
   rules.push_back({"group", {equatable}, "{0}"});
   rules.push_back({"order", {ordered}, "{0}"});
@@ -347,8 +348,8 @@ std::vector<Rule> aggregate_rules() {
       {"sum", {kind::float64}, unbounded_sum()},
       {"min", {has_extremes}, "min({0}){over}"},
       {"max", {has_extremes}, "max({0}){over}"},
-      {"min", {kind::text}, "min({0} COLLATE \"C\"){over}"},
-      {"max", {kind::text}, "max({0} COLLATE \"C\"){over}"},
+      {"min", {kind::text}, "(min({0} COLLATE \"C\"){over} COLLATE \"default\")"},
+      {"max", {kind::text}, "(max({0} COLLATE \"C\"){over} COLLATE \"default\")"},
       {"min", {kind::boolean}, "bool_and({0}){over}"},
       {"max", {kind::boolean}, "bool_or({0}){over}"},
       {"bool_and", {kind::boolean}, "bool_and({0}){over}"},

@@ -61,6 +61,7 @@ TEST_CASE("generated queries have DuckDB's answers") {
   for (; compared < wanted; ++seed) {
     if (!world || seed % seeds_per_world == 0) world.emplace(seed / seeds_per_world);
     const Generated query = generate_query(seed);
+    INFO("seed ", seed, ": ", query.sql);
     const auto theirs = expected(*world, query, true);
     if (!theirs) continue;  // It overflows, say.
     const std::string problem = difference(*world, query, *theirs, seed % 10 != 9);
@@ -69,7 +70,7 @@ TEST_CASE("generated queries have DuckDB's answers") {
       MESSAGE("seed ", seed, " is passed over: DuckDB answers otherwise without its optimizer");
       continue;
     }
-    CHECK_MESSAGE(problem.empty(), "seed ", seed, ": ", problem, "\n", query.sql);
+    if (!problem.empty()) FAIL_CHECK(problem, "\n", text_of(world->client().ask("EXPLAIN " + query.sql)));
     ++compared;
     with_rows += theirs->empty() ? 0 : 1;
   }

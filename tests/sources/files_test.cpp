@@ -22,6 +22,8 @@ TEST_CASE_FIXTURE(Folder, "a CSV file as people save it reads like a clean one")
       "id BIGINT, Full Name VARCHAR, paid DOUBLE, day DATE = 1|Zoë, Jr|1200.5|2024-04-03;2|NULL|-3.0|2024-12-25";
   for (const char* bytes : {
            "id,Full Name,paid,day\n1,\"Zoë, Jr\",1200.5,2024-04-03\n2,,-3,2024-12-25\n",
+           "id,Full Name,paid,day,\r\n1,\"Zoë, Jr\",1200.5,2024-04-03,\n2,,-3,2024-12-25,\r\n",
+           "id; Full Name; paid; day\n1; Zoë, Jr; 1\u00A0200,5; 2024-04-03\n2; ; \u22123; 2024-12-25\n",
            "\xEF\xBB\xBFid,Full Name,paid,day\r\n1,\"Zoë, Jr\",1200.5,2024-04-03\r\n2,,-3,2024-12-25",
            "id,Full Name,paid,day\r1,\"Zoë, Jr\",1200.5,2024-04-03\r2,,-3,2024-12-25\r",
            "id;Full Name;paid;day\n1;Zoë, Jr;1200,5;03.04.2024\n2;;-3;25.12.2024\n",
@@ -43,6 +45,7 @@ TEST_CASE_FIXTURE(Folder, "a CSV file as people save it reads like a clean one")
 
 TEST_CASE_FIXTURE(Folder, "nothing in a CSV file is misread") {
   CHECK(read("zip,tel\n01234,+4930\n98765,+4940\n") == "zip VARCHAR, tel VARCHAR = 01234|+4930;98765|+4940");
+  CHECK(read("tel,n\n612 345 678,1 200.5\n") == "tel VARCHAR, n DOUBLE = 612 345 678|1200.5");
   CHECK(read("n,tag\n1,a\n#2,b\n") == "n VARCHAR, tag VARCHAR = #2|b;1|a");
   CHECK(read("n\n9223372036854775807\n") == "n BIGINT = 9223372036854775807");
   CHECK(read("n\n9223372036854775808\n") == "n DECIMAL(38,0) = 9223372036854775808");
@@ -81,6 +84,11 @@ TEST_CASE_FIXTURE(Folder, "an ambiguous or broken file names the cause and the o
   fails_with([&] { read(numbers); }, {"s.t.n", "1,234", "decimal_separator"});
   CHECK(read(numbers, {{"decimal_separator", "."}}) == "a VARCHAR, n BIGINT = x|1234");
 
+  const char* totals = "id,name,n\n1,x,5\nTotal,,5\n";
+  fails_with([&] { read(totals); }, {"t.csv", "totals=drop"});
+  CHECK(read(totals, {{"totals", "drop"}}) == "id BIGINT, name VARCHAR, n BIGINT = 1|x|5");
+  CHECK(read(totals, {{"totals", "keep"}}) == "id VARCHAR, name VARCHAR, n BIGINT = 1|x|5;Total|NULL|5");
+
   const char* years = "name,2023,2024\nx,1,2\n";
   fails_with([&] { read(years); }, {"t.csv", "header=true"});
   CHECK(read(years, {{"header", "true"}}) == "name VARCHAR, 2023 BIGINT, 2024 BIGINT = x|1|2");
@@ -92,6 +100,8 @@ TEST_CASE_FIXTURE(Folder, "an ambiguous or broken file names the cause and the o
   fails_with([&] { read("a,b\n1,2\n3,4\n5\n"); }, {"t.csv", "Line: 4"});
   fails_with([&] { read("a,b\n1,2\n3,4\n5,6,7\n"); }, {"t.csv", "Line: 4"});
   fails_with([&] { read("a,b\n1,2\n3,\"open\n4,5\n"); }, {"t.csv", "quote"});
+  fails_with([&] { read("a,b\r\n1,2\n3,\"open\n4,5\n"); }, {"t.csv", "quote"});
+  fails_with([&] { read("a,b\r\n1,2\n3,4\n5,6,7\n"); }, {"t.csv"});
   fails_with([&] { read(""); }, {"t.csv", "empty"});
   fails_with([&] { read("n\n1\nNA\n", {{"type.t.n", "INTEGER"}}); }, {"s.t.n", "'NA'", "type.t.n=VARCHAR"});
   CHECK(read("n\n1\nNA\n", {{"null", "NA"}}) == "n BIGINT = 1;NULL");
