@@ -71,7 +71,9 @@ duckdb::DuckDB& Instance::database() {
     }
     options.use_temporary_directory = !limits_.spill_folder.empty();
     if (options.use_temporary_directory) {
-      options.temporary_directory = limits_.spill_folder.string() + "-" + digest(source_);
+      // DuckDB makes the folder when it needs it, but not those above.
+      std::filesystem::create_directories(limits_.spill_folder.parent_path());
+      options.temporary_directory = limits_.spill_folder.string();
       options.allowed_directories.insert(options.temporary_directory + "/");
     }
     if (limits_.memory_limit_bytes != 0) options.maximum_memory = limits_.memory_limit_bytes;

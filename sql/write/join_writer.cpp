@@ -130,10 +130,21 @@ Select PlanWriter::combine(LogicalOperator& op, JoinType type, Select left, Sele
 }
 
 Select PlanWriter::test_membership(LogicalComparisonJoin& op, Select left, Select right) {
+  // DuckDB has these joins by name, and cannot turn every EXISTS back into one: not one over a full join, say.
+  const bool by_name =
+      op.join_type != JoinType::MARK && (&dialect_ == &duckdb_dialect() || &dialect_ == &peer_dialect());
+  if (by_name) right = wrap(std::move(right));
   Terms columns = left.columns;
   columns.insert(right.columns.begin(), right.columns.end());
   const ExpressionWriter writer(dialect_, columns);
   const auto conditions = join_conditions(op, columns);
+
+  if (by_name) {
+    left.from += (op.join_type == JoinType::SEMI ? " SEMI JOIN " : " ANTI JOIN ") + right.from + " ON " +
+                 joined(conditions, " AND ");
+    left.from_is_join = true;
+    return left;
+  }
 
   std::vector<std::string> wanted;
   std::vector<Term> offered;
