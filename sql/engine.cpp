@@ -3,6 +3,7 @@
 #include <duckdb/main/config.hpp>
 #include <duckdb/main/database.hpp>
 
+#include "sql/sandbox.hpp"
 #include "sql/workspace.hpp"
 
 namespace aques::sql {
@@ -11,14 +12,7 @@ namespace {
 std::shared_ptr<duckdb::DuckDB> open(const EngineSettings& settings) {
   duckdb::DBConfig config;
   auto& options = config.options;
-  options.enable_external_access = false;
-  options.autoload_known_extensions = false;
-  options.autoinstall_known_extensions = false;
-  options.lock_configuration = true;
-  options.use_temporary_directory = !settings.spill_folder.empty();
-  options.temporary_directory = settings.spill_folder.string();
-  if (options.use_temporary_directory) options.allowed_directories.insert(options.temporary_directory + "/");
-  if (settings.memory_limit_bytes != 0) options.maximum_memory = settings.memory_limit_bytes;
+  sandbox(config, settings);
   // The instance holds no data, so an internal error in one query need not end all later ones.
   options.disable_database_invalidation = true;
   // These make plans harder to write as SQL, or trust statistics. The executor runs some of them on the root.

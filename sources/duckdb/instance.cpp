@@ -10,6 +10,7 @@
 
 #include "sources/common/errors.hpp"
 #include "sql/dialects/dialect.hpp"
+#include "sql/sandbox.hpp"
 #include "sql/types.hpp"
 
 namespace aques::sources {
@@ -59,24 +60,15 @@ duckdb::DuckDB& Instance::database() {
   std::call_once(opened_, [this] {
     duckdb::DBConfig config;
     auto& options = config.options;
-    options.enable_external_access = false;
-    options.autoload_known_extensions = false;
-    options.autoinstall_known_extensions = false;
-    options.lock_configuration = true;
+    sql::sandbox(config, limits_);
     options.enable_external_file_cache = false;  // It would hold memory while idle.
     if (fence_.ends_with('/')) {
-      options.allowed_directories = {fence_};
+      options.allowed_directories.insert(fence_);
     } else {
       options.allowed_paths = {fence_, fence_ + ".wal"};
     }
-    options.use_temporary_directory = !limits_.spill_folder.empty();
-    if (options.use_temporary_directory) {
-      // DuckDB makes the folder when it needs it, but not those above.
-      std::filesystem::create_directories(limits_.spill_folder.parent_path());
-      options.temporary_directory = limits_.spill_folder.string();
-      options.allowed_directories.insert(options.temporary_directory + "/");
-    }
-    if (limits_.memory_limit_bytes != 0) options.maximum_memory = limits_.memory_limit_bytes;
+    // DuckDB makes the folder when it needs it, but not those above.
+    if (options.use_temporary_directory) std::filesystem::create_directories(limits_.spill_folder.parent_path());
     database_ = std::make_shared<duckdb::DuckDB>(nullptr, &config);
   });
   return *database_;
