@@ -104,7 +104,9 @@ void DialogManager::open_dialog(const Message& message) {
   for (const Service& service : services_) {
     if (envelope.flags.outside && !service.exports.admit(envelope.principal_kind)) continue;
     for (const Protocol& protocol : service.protocols) {
-      if (!wanted.empty() && !same_word(protocol.name, wanted) && protocol.name != any_protocol) continue;
+      if (!wanted.empty() && !same_bytes(protocol.name, wanted) && !same_word(protocol.name, wanted) &&
+          protocol.name != any_protocol)
+        continue;
       const Transition* row = find_row(protocol.rows, start, message.performative());
       if (row == nullptr) continue;
 

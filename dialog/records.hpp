@@ -9,6 +9,7 @@
 #include "dialog/dialog.hpp"
 #include "dialog/host.hpp"
 #include "dialog/mailbox.hpp"
+#include "kqml/binary.hpp"
 
 namespace aques {
 
@@ -60,7 +61,7 @@ class RecordPool {
 
 /// A name that is assigned for every dialog. It is nearly always what it was, and comparing beats copying.
 inline void assign_name(std::string& name, std::string_view value) {
-  if (name != value) name = value;
+  if (!same_bytes(name, value)) name = value;
 }
 
 /// The other side of a conversation.

@@ -3,7 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "facilitator/status.hpp"
-#include "kqml/envelope.hpp"
+#include "kqml/binary.hpp"
 
 namespace aques {
 
@@ -33,7 +33,7 @@ class Dictionary {
 
   /// The local agent of that address, or the NCC for a remote one, or null.
   const DictionaryEntry* find(std::string_view address) const {
-    if (latest_ != nullptr && address == latest_address_) return latest_;
+    if (latest_ != nullptr && same_bytes(address, latest_address_)) return latest_;
     latest_address_ = address;
     return latest_ = look_up(address);
   }

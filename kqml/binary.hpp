@@ -44,6 +44,18 @@ inline char* put_bytes(char* to, std::string_view from) {
   return to + size;
 }
 
+/// Compares names, likewise without a call.
+inline bool same_bytes(std::string_view a, std::string_view b) {
+  const std::size_t size = a.size();
+  if (size != b.size()) return false;
+  const auto same_ends = [&](std::size_t width) {
+    return std::memcmp(a.data(), b.data(), width) == 0 &&
+           std::memcmp(a.data() + size - width, b.data() + size - width, width) == 0;
+  };
+  if (size > 16 || size < 4) return size == 0 || a == b;
+  return size >= 8 ? same_ends(8) : same_ends(4);
+}
+
 /// Writes an envelope and its names into aligned memory of `checked_envelope_bytes`.
 inline Envelope& write_envelope(void* memory, const Heading& heading, const Content& content, AgentId sender) {
   auto* envelope = new (memory) Envelope;

@@ -52,7 +52,7 @@ void Link::send(const Message& message, std::string_view receiver) {
 }
 
 Link::Talker& Link::talker(std::string_view name) {
-  if (name != latest_talker_) {
+  if (!same_bytes(name, latest_talker_)) {
     latest_talker_ = name;
     latest_key_ = hash_word(name);
   }

@@ -55,6 +55,8 @@ class Ncc::Loop {
   std::uint16_t port() const { return sockets_.port(); }
 
  private:
+  static constexpr std::size_t min_burst = 32;
+
   void run() {
     name_thread(ncc_name);
     while (!stopping_) {
@@ -116,9 +118,15 @@ class Ncc::Loop {
     }
   }
 
+  // A frame costs as much as a hundred messages, so in a burst it pays to let the senders finish first.
   void read_element() {
-    for (const BlockOffset offset : endpoint_.take()) {
-      endpoint_.consume(offset, [this](const Message& message) { pass_on(message); });
+    for (std::size_t total = 0; total < ring_capacity; sched_yield()) {
+      const std::span<const BlockOffset> messages = endpoint_.take();
+      for (const BlockOffset offset : messages) {
+        endpoint_.consume(offset, [this](const Message& message) { pass_on(message); });
+      }
+      total += messages.size();
+      if (messages.size() < min_burst) break;
     }
     for (const auto& link : links_) link->flush();
   }

@@ -14,6 +14,15 @@ constexpr std::size_t laps_before_shrinking = 16;
 constexpr std::chrono::microseconds min_retry_delay{50};
 constexpr std::chrono::microseconds max_retry_delay{20'000};
 
+// The compiler's own hint asks for a shared copy on x86, unless the whole build targets a recent processor.
+void prefetch_to_write(const char* address) {
+#if defined(__x86_64__)
+  asm("prefetchw %0" : : "m"(*address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 std::size_t footprint(const Message& message) { return message.envelope().size() + message.bytes().size(); }
 
 }  // namespace
@@ -74,18 +83,20 @@ Block* Endpoint::free_block() {
   for (std::size_t tries = 0; tries < blocks_per_agent; ++tries) {
     if (cursor_ >= window_) {
       cursor_ = 0;
-      if (++laps_ % laps_before_shrinking == 0 && tries == 0) window_ = std::max(window_ / 2, first_window);
+      if (++laps_ % laps_before_shrinking == 0 && tries == 0)
+        window_ = std::max<std::uint32_t>(window_ / 2, first_window);
     }
-    Block& block = element_.blocks[cursor_++];
+    const std::size_t at = cursor_++;
+    Block& block = element_.blocks[at];
     if (block.holder.load(std::memory_order_acquire) == ProcessId::none) {
-      const Block& soon = element_.blocks[(cursor_ + 3) & (window_ - 1)];
-      for (const std::size_t line : {0, 64, 128}) __builtin_prefetch(reinterpret_cast<const char*>(&soon) + line, 1);
+      const char* soon = reinterpret_cast<const char*>(&element_.blocks[(at + 4) & (window_ - 1)]);
+      for (const std::size_t line : {0, 64, 128}) prefetch_to_write(soon + line);
       return &block;
     }
     if (tries >= 2 && window_ < blocks_per_agent) {
       cursor_ = window_;
       window_ *= 2;
-      if (element_.blocks_touched < window_) element_.blocks_touched = static_cast<std::uint32_t>(window_);
+      if (element_.blocks_touched < window_) element_.blocks_touched = window_;
     }
   }
   return nullptr;
@@ -104,7 +115,7 @@ bool Endpoint::congested(std::string_view receiver) const {
 bool Endpoint::mark_last(std::string_view receiver, ConversationId conversation) {
   const auto is_it = [&](const Envelope& envelope) {
     return envelope.conversation == conversation && envelope.flags.answers &&
-           envelope.name(Envelope::receiver) == receiver;
+           same_bytes(envelope.name(Envelope::receiver), receiver);
   };
   const auto found = lanes_.empty() ? lanes_.end() : lanes_.find(hash_word(receiver));
   if (found != lanes_.end() && found->second.conversations.contains(conversation)) {
@@ -165,8 +176,9 @@ std::span<const BlockOffset> Endpoint::take(std::size_t limit) {
   count == 1 ? void(element_.to_agent.pop(taken_[0])) : void(element_.to_agent.pop(taken_.data(), count));
   for (const BlockOffset offset : std::span(taken_).first(count)) {
     const char* block = reinterpret_cast<const char*>(&segment_->block(offset));
-    __builtin_prefetch(block, 1);
+    prefetch_to_write(block);
     __builtin_prefetch(block + 64);
+    __builtin_prefetch(block + 128);
   }
   // With the router's fence, either it sees this room or we see its flag. A ring is never emptied of a congestion one
   // message at a time, except in a fixture, which has no other thread.

@@ -77,7 +77,7 @@ class Endpoint {
   AgentId id_;
   Element& element_;
   Signals& signals_;
-  std::size_t window_;
+  std::uint32_t window_;
   std::size_t cursor_ = 0;
   std::size_t laps_ = 0;
   std::vector<BlockOffset> written_;
