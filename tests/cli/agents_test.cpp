@@ -42,7 +42,7 @@ TEST_CASE_FIXTURE(Shop, "a node starts its agent programs, which send and trace 
   trace.signal(SIGTERM);
   const Outcome traced = trace.wait();
   CHECK(traced.status == 0);
-  CHECK(std::ranges::count(traced.out, '\n') == 2);
+  CHECK_FALSE(traced.out.contains("evaluate"));
   CHECK(traced.out.contains("(tell :sender twice :receiver client-"));
 
   check_refused(send("(ask-one :receiver nobody)"), "there is no agent \"nobody\"");

@@ -104,7 +104,9 @@ TEST_CASE("one agent answers alike in all three placements") {
   Federation guest = Federation::join(folder.path);
   node.add("thread", std::make_shared<Echo>());
   node.add("router", std::make_shared<Echo>(), {.placement = Placement::router_thread});
-  guest.add("process", std::make_shared<Echo>());
+  // Each mapping gets one agent: ThreadSanitizer cannot follow an order that is made through another mapping.
+  Federation other = Federation::join(folder.path);
+  other.add("process", std::make_shared<Echo>());
   for (Federation* asker : {&node, &guest}) {
     for (const char* name : {"thread", "ROUTER", "process"}) {
       for (const std::size_t size : {0UL, 1UL, 500UL, 5000UL, 70'000UL, 1UL << 20, max_content_bytes}) {

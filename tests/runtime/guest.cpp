@@ -1,8 +1,10 @@
 // A process for the tests to kill: a node, or an agent that keeps every path of the runtime busy.
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <aques/agent.hpp>
+#include <csignal>
 
 #include "ncc/ncc.hpp"
 
@@ -50,6 +52,7 @@ struct Sleeper {
 
 // `node DIR SECRET_KEY PEER_ADDRESS PEER_KEY`, or the arguments of an agent.
 int main(int argc, char** argv) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (argc != 6) return run<Victim>("victim", argc, argv);
   Federation federation = Federation::serve(argv[2]);
   federation.add("holder", std::make_shared<Sleeper>(), {.exports = {.peers = true}});
