@@ -24,7 +24,8 @@ runtime_include = include_directories('.', 'include')
 # GCC warns that ThreadSanitizer ignores fences. Ours order wake-ups, and publish no data.
 runtime_lib = library('aques-runtime', runtime_sources, include_directories: runtime_include,
                       cpp_args: cpp.get_supported_arguments('-Wno-tsan'),
-                      dependencies: [threads_dep, json_dep, spdlog_dep, zmq_dep, sodium_dep], install: true)
+                      dependencies: [threads_dep, json_dep, spdlog_dep, zmq_dep, sodium_dep],
+                      install: true, install_dir: 'lib')
 runtime_dep = declare_dependency(link_with: runtime_lib, include_directories: runtime_include,
                                  dependencies: [threads_dep, json_dep])
 meson.override_dependency('aques-runtime', runtime_dep)
@@ -41,7 +42,7 @@ install_headers(
   'router/agent_handle.hpp', 'router/conversation.hpp', 'router/plug_in.hpp',
   subdir: 'aques', preserve_path: true)
 import('pkgconfig').generate(runtime_lib, description: 'Agents that talk KQML by protocol tables', subdirs: 'aques',
-                             requires: json_dep)
+                             requires: json_dep, install_dir: 'lib/pkgconfig')
 
 if with_sql
   duckdb_dep = cpp.find_library('duckdb')
