@@ -63,9 +63,9 @@ duckdb::DuckDB& Instance::database() {
     sql::sandbox(config, limits_);
     options.enable_external_file_cache = false;  // It would hold memory while idle.
     if (fence_.ends_with('/')) {
-      options.allowed_directories.insert(fence_);
+      options.allowed_directories.insert({fence_, glob_for(fence_)});
     } else {
-      options.allowed_paths = {fence_, fence_ + ".wal"};
+      options.allowed_paths = {fence_, glob_for(fence_), fence_ + ".wal"};
     }
     // DuckDB makes the folder when it needs it, but not those above.
     if (options.use_temporary_directory) std::filesystem::create_directories(limits_.spill_folder.parent_path());
@@ -156,6 +156,13 @@ ScanTotals Instance::scan(const std::string& sql, const sql::ResultColumns& colu
 }
 
 std::string literal(std::string_view text) { return sql::quoted(text, '\''); }
+
+std::string glob_for(std::string_view path) {
+  std::string glob;
+  for (const char letter : path)
+    glob += letter == '*' || letter == '?' || letter == '[' ? std::string{'[', letter, ']'} : std::string{letter};
+  return glob;
+}
 
 std::string identifier(std::string_view name) { return sql::quoted(name, '"'); }
 

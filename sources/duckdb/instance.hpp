@@ -51,6 +51,8 @@ class Instance {
 
 /// `text` as a string in DuckDB's SQL.
 std::string literal(std::string_view text);
+/// The glob that matches `path` alone. DuckDB's readers take every path for a glob.
+std::string glob_for(std::string_view path);
 /// `name` as an identifier in DuckDB's SQL.
 std::string identifier(std::string_view name);
 

@@ -172,15 +172,7 @@ Files Layout::files(const std::string& table) const try {
 
 std::string reader_arguments(const Files& files) {
   std::string list;
-  for (const auto& file : files) {
-    // DuckDB takes each path for a glob.
-    std::string escaped;
-    for (const char letter : file.path.string()) {
-      escaped +=
-          std::string_view(glob_characters).contains(letter) ? std::format("[{}]", letter) : std::string(1, letter);
-    }
-    list += (list.empty() ? "" : ", ") + literal(escaped);
-  }
+  for (const auto& file : files) list += (list.empty() ? "" : ", ") + literal(glob_for(file.path.string()));
   const File& first = files.front();
   return std::format("[{}], hive_partitioning = {}{}", list, first.partitioned,
                      first.format == Format::parquet ? "" : ", compression = " + literal(first.compression));

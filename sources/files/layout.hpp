@@ -29,8 +29,8 @@ class Layout {
   Layout(const std::string& path, const Options& options);
 
   const std::filesystem::path& path() const { return path_; }
-  /// The folder, with a final slash, that holds all the files.
-  std::string root() const { return root_ / ""; }
+  /// The one file, or else the folder, with a final slash, that holds them all.
+  std::string fence() const { return std::filesystem::is_regular_file(path_) ? path_ : root_ / ""; }
 
   std::vector<std::string> tables() const;
   /// The table's files as they are now, in order; none if it is gone.

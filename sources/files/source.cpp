@@ -49,7 +49,7 @@ class FilesSource : public Source {
   FilesSource(const SourceSettings& settings, const sql::EngineSettings& limits)
       : options_(settings, file_options),
         layout_(settings.url, options_),
-        instance_(std::make_shared<Instance>(settings.name, layout_.root(), limits)) {
+        instance_(std::make_shared<Instance>(settings.name, layout_.fence(), limits)) {
     check_values(options_);
   }
 

@@ -36,6 +36,7 @@ SELECT a.attname, a.attnum,
     SELECT string_agg('''' || replace(enumlabel, '''', '''''') || '''', ', ' ORDER BY enumsortorder)
     FROM pg_enum WHERE enumtypid = t.type) END,
   c.relkind IN ('r', 'p', 'v') AND has_table_privilege(c.oid, 'SELECT'),
+  c.relkind <> 'f' AND c.relispopulated AND has_column_privilege(c.oid, a.attnum, 'SELECT'),
   current_setting('server_encoding') = 'UTF8'
 FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid, LATERAL (
   WITH RECURSIVE step(type, modifier, is_array, depth) AS (
@@ -48,7 +49,7 @@ FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid, LATERAL (
   SELECT * FROM step ORDER BY depth DESC LIMIT 1) t
 WHERE c.oid = to_regclass($1) AND a.attnum > 0 AND NOT a.attisdropped
 ORDER BY a.attnum)";
-enum Definition { name, number, not_null, type, modifier, dimensions, collated, labels, can_lock, utf8 };
+enum Definition { name, number, not_null, type, modifier, dimensions, collated, labels, can_lock, can_sample, utf8 };
 
 // Rows are scaled by growth since the last ANALYZE, as the planner does. Ranges of blocks need PostgreSQL 14.
 constexpr const char* size_sql = R"(
@@ -101,7 +102,7 @@ void add_columns(sql::Table& table, const Rows& definition, Connection& connecti
   for (const auto& row : definition) {
     Declaration declared = declaration_in(row);
     const auto chosen = overrides.find(table.columns.size());
-    if (chosen == overrides.end() && lacks_scale(declared) && row[can_lock] == "t") {
+    if (chosen == overrides.end() && lacks_scale(declared) && row[can_sample] == "t") {
       const auto digits = connection.run({digits_statement(table, row[name], declared.dimensions > 0)}, {stop})[0][0];
       declared.seen_scale = std::stoi(digits[0]);
       declared.seen_whole_digits = std::stoi(digits[1]);

@@ -31,6 +31,10 @@ std::string stored(const std::string& source, const AwkwardColumn& column, const
     const std::string hex = StringUtil::Replace(value, "\\x", "");
     return is_postgres ? "'\\x" + hex + "'" : "x'" + hex + "'";
   }
+  if (source == "my" && column.sort == Sort::instant) {
+    const std::string utc = duckdb::Value(value).DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ).ToString();
+    return in_quotes(utc.substr(0, utc.find('+')));
+  }
   if (source == "my") return in_quotes(StringUtil::Replace(value, "\\", "\\\\"));
   if (is_postgres && value.contains(" (BC)")) return in_quotes(StringUtil::Replace(value, " (BC)", "") + " BC");
   return in_quotes(value);
@@ -237,7 +241,7 @@ struct World::Parts {
       for (const auto& table : world_tables) query(std::format("COPY files.{0} TO '{1}/{0}.parquet'", table, path));
     } else if (source == "my") {
       const std::string database = mysql().new_database();
-      mysql().execute(database, sql + "SELECT 1");
+      mysql().execute(database, "SET time_zone = '+00:00';" + sql + "SELECT 1");
       return mysql().url(database);
     } else {
       const std::string database = source + std::to_string(random());

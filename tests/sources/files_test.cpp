@@ -157,6 +157,16 @@ TEST_CASE_FIXTURE(Folder, "a folder has a table for each file and subfolder, and
       {"twin.csv"});
 }
 
+TEST_CASE_FIXTURE(Folder, "a path may hold a glob's characters, and a file's neighbours stay out of reach") {
+  const auto neighbour = folder.write("it's [2]/t1.csv", "id\n1\n");
+  Reader reader(folder.write("it's [2]/t[1].csv", "id\n2\n"));
+  CHECK(reader.rows("t[1]") == "2");
+  CHECK(Reader(neighbour.parent_path()).rows("t1") == "1");
+  CHECK(Reader(neighbour.parent_path() / "*.csv").rows("s") == "1;2");
+  const std::string sql = std::format("FROM read_csv($${}$$)", neighbour.string());
+  fails_with([&] { scan(*reader.open("t[1]"), sql, {{"id", "BIGINT"}}); }, {"t1.csv", "disabled"});
+}
+
 TEST_CASE_FIXTURE(Folder, "a query reads the files that there were when it started") {
   folder.write("t/1.csv", "id\n1\n");
   Reader reader(folder.path());

@@ -94,13 +94,13 @@ TEST_CASE_FIXTURE(Database, "views, partitions and other schemas are tables, wha
   run("CREATE TABLE sale (zone int) PARTITION BY LIST (zone); CREATE TABLE sale1 PARTITION OF sale FOR VALUES IN (1);"
       "INSERT INTO sale VALUES (1); CREATE SCHEMA \"Other\"; CREATE VIEW \"Other\".sale AS SELECT zone + 1 AS zone "
       "FROM sale;"
-      "CREATE MATERIALIZED VIEW kept AS SELECT 3; CREATE TABLE \"Other\".pg_class (); ANALYZE sale;"
+      "CREATE MATERIALIZED VIEW kept AS SELECT 1 / 8.0; CREATE TABLE \"Other\".pg_class (); ANALYZE sale;"
       "ALTER DATABASE " +
       name + " SET search_path = \"Other\", pg_catalog");
   CHECK(reader.tables() == "Other.pg_class Other.sale kept sale sale1");
   CHECK(reader.rows("sale") == "1");
   CHECK(reader.rows("Other.sale") == "2");
-  CHECK(reader.rows("kept") == "3");
+  CHECK(reader.rows("kept") == "0.12500000000000000000");
   CHECK(reader.describe("sale").rows == 1);
   CHECK(reader.describe("sale").blocks == 0);
   CHECK(reader.describe("Other.sale").blocks == 0);

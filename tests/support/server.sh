@@ -32,7 +32,7 @@ start_postgres() {
 
 start_mysql() {
   local common=(--no-defaults --user="$(id -un)" --datadir="$folder/data" --innodb-flush-method=nosync
-    --innodb-doublewrite=OFF --innodb-redo-log-capacity=64M --skip-log-bin)
+    --innodb-doublewrite=OFF --innodb-redo-log-capacity=64M --skip-log-bin --tmpdir="$folder")
   [[ -d $folder/data ]] || mysqld "${common[@]}" --initialize-insecure
   local listen=(--skip-networking)
   ((port == 0)) || listen=(--bind-address=127.0.0.1 --port="$port")
