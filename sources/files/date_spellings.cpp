@@ -122,7 +122,7 @@ std::string DateProfile::sql(const std::string& column, const std::set<DayOrder>
     const std::string& format = (order == DayOrder::month_first ? pair.back() : pair.front()).format;
     (format.contains("%y") ? short_years : formats) += literal(format) + ",";
   }
-  const std::string parsed = std::format("try_strptime({}, [{}{}])", column, short_years, formats);
+  std::string parsed = std::format("try_strptime({}, [{}{}])", column, short_years, formats);
   if (!has_iso_) return parsed;
   return std::format("coalesce({}, CASE WHEN {} LIKE '____-%' THEN TRY_CAST({} AS {}) END)", parsed, column, column,
                      type());

@@ -28,7 +28,7 @@ constexpr size_t signature_and_flags_bytes = 15;
 
 std::string_view take(std::string_view& bytes, size_t count) {
   if (count > bytes.size()) malformed();
-  const std::string_view taken(bytes.data(), count);
+  const std::string_view taken(bytes.begin(), bytes.begin() + count);
   bytes.remove_prefix(count);
   return taken;
 }
@@ -36,7 +36,8 @@ std::string_view take(std::string_view& bytes, size_t count) {
 template <class T>
 T next(std::string_view& bytes) {
   T value;
-  std::memcpy(&value, take(bytes, sizeof value).data(), sizeof value);
+  const std::string_view taken = take(bytes, sizeof value);
+  std::memcpy(&value, taken.data(), taken.size());
   return std::byteswap(value);
 }
 

@@ -69,7 +69,8 @@ void like(sqlite3_context* context, Arguments arguments) {
   const std::string_view text = bytes_of(arguments[0]);
   const std::string_view pattern = bytes_of(arguments[1]);
   const auto after_character = [&](size_t position) {
-    while (++position < text.size() && (text[position] & 0xC0) == 0x80) continue;
+    ++position;
+    while (position < text.size() && (text[position] & 0xC0) == 0x80) ++position;
     return position;
   };
   size_t at = 0;

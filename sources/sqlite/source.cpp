@@ -41,6 +41,7 @@ class SqliteSnapshot : public Snapshot {
                   std::stop_token stop) override {
     RowBuffer rows(columns, sink);
     std::vector<Form> forms;
+    forms.reserve(columns.size());
     for (size_t i = 0; i < columns.size(); ++i) forms.emplace_back(rows.column(i).GetType());
     const auto add_row = [&](sqlite3_stmt* statement) {
       size_t bytes = 0;

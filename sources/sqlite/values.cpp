@@ -18,6 +18,11 @@ using duckdb::LogicalTypeId;
 /// Flipped, so that the bytes of negative numbers sort first.
 constexpr Wide sign_bit = std::numeric_limits<Wide>::min();
 
+Wide reversed(Wide count) {
+  const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(count);
+  return std::bit_cast<Wide>(std::array{std::byteswap(high), std::byteswap(low)});
+}
+
 std::string text_of(sqlite3_value* value) {
   if (sqlite3_value_type(value) == SQLITE_FLOAT) return std::format("{}", sqlite3_value_double(value));
   return std::string(bytes_of(value));
@@ -72,11 +77,11 @@ Wide count_of(sqlite3_value* value) {
   Wide count = 0;
   if (sqlite3_value_type(value) != SQLITE_BLOB || sqlite3_value_bytes(value) != sizeof count) refuse(value, {});
   std::memcpy(&count, sqlite3_value_blob(value), sizeof count);
-  return static_cast<Wide>(__builtin_bswap128(count)) ^ sign_bit;
+  return reversed(count) ^ sign_bit;
 }
 
 void give_wide(sqlite3_context* result, Wide count) {
-  const auto bytes = __builtin_bswap128(count ^ sign_bit);
+  const auto bytes = reversed(count ^ sign_bit);
   sqlite3_result_blob(result, &bytes, sizeof bytes, SQLITE_TRANSIENT);
 }
 

@@ -77,7 +77,8 @@ void add_comparison_rules(std::vector<Rule>& rules) {
                              {"<>", {kind::enumeration, kind::enumeration}, "({0} <> {1})"},
                              {"IS DISTINCT FROM", {equatable, equatable}, "(NOT ({0} <=> {1}))"},
                              {"IS NOT DISTINCT FROM", {equatable, equatable}, "({0} <=> {1})"},
-                             {"group", {equatable}, "{0}"},
+                             // Not by TIME: MySQL 9.6 gives each NULL a partition of its own.
+                             {"group", {equatable & ~kind::time}, "{0}"},
                              {"order", {ordered}, "{0}"}});
   rules.push_back(computed("order", {kind::enumeration}, [](const Call& call) {
     return enum_labels(mysql_dialect(), call.arguments[0].type).transform([](const std::string& labels) {
@@ -86,28 +87,33 @@ void add_comparison_rules(std::vector<Rule>& rules) {
   }));
 }
 
+int added_scale(const Call& call) { return scale_of(call.result) - scale_of(call.arguments[0].type); }
+
 // Not from text: 'abc' is the number 0 there. Not to a narrower type: a value that does not fit is clamped there.
 void add_cast_rules(std::vector<Rule>& rules) {
   constexpr Kinds whole = kind::machine_integer;
   for (const std::string_view name : {"cast", "try_cast"}) {
-    rules.insert(rules.end(),
-                 {// Arithmetic with an unsigned operand fails below zero.
-                  {name,
-                   {whole},
-                   "CAST({0} AS SIGNED)",
-                   [](const Call& call) { return widens_to<whole>(call) && call.arguments[0].type.IsUnsigned(); }},
-                  {name, {kind::exact}, "{0}", widens_exactly},
-                  {name, {kind::float32}, "{0}", gives<kind::float64>},
-                  computed(name, {kind::exact},
-                           [](const Call& call) { return exact_to_double(call, "DOUBLE", "TRUNCATE({0}, 0)"); }),
-                  {name, {kind::boolean}, "{0}", gives<whole>},
-                  {name, {kind::enumeration}, "{0}", gives<kind::text>},
-                  {name, {whole}, "CAST({0} AS BINARY)", gives<kind::text>},
-                  {name, {moment}, "CAST({0} AS {type})", gives<moment>}});
+    rules.insert(
+        rules.end(),
+        {// Arithmetic with an unsigned operand fails below zero.
+         {name,
+          {whole},
+          "CAST({0} AS SIGNED)",
+          [](const Call& call) { return widens_to<whole>(call) && call.arguments[0].type.IsUnsigned(); }},
+         {name, {kind::exact}, "{0}", [](const Call& call) { return widens_exactly(call) && added_scale(call) == 0; }},
+         // A semi-join rounds the value that it looks up to the scale of the other side: 0.1 finds 0.
+         {name, {kind::exact}, "CAST({0} AS {type})", widens_exactly},
+         {name, {kind::float32}, "{0}", gives<kind::float64>},
+         computed(name, {kind::exact},
+                  [](const Call& call) { return exact_to_double(call, "DOUBLE", "TRUNCATE({0}, 0)"); }),
+         {name, {kind::boolean}, "{0}", gives<whole>},
+         {name, {kind::enumeration}, "{0}", gives<kind::text>},
+         {name, {whole}, "CAST({0} AS BINARY)", gives<kind::text>},
+         {name, {moment}, "CAST({0} AS {type})", gives<moment>}});
   }
   // Sums are cast to a larger scale and the same 38 digits. What does not fit is left to the reader to refuse.
-  rules.push_back({"cast", {numeric}, "{0}", [](const Call& call) {
-                     return gives<kind::decimal>(call) && scale_of(call.result) >= scale_of(call.arguments[0].type) &&
+  rules.push_back({"cast", {numeric}, "CAST({0} AS {type})", [](const Call& call) {
+                     return gives<kind::decimal>(call) && added_scale(call) >= 0 &&
                             duckdb::DecimalType::GetWidth(call.result) == duckdb::Decimal::MAX_WIDTH_DECIMAL;
                    }});
 }

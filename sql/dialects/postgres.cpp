@@ -17,7 +17,6 @@ namespace aques::sql {
 namespace {
 
 using duckdb::LogicalType;
-using duckdb::LogicalTypeId;
 using duckdb::Value;
 
 constexpr Kinds numeric = kind::huge_integer | kind::decimal;

@@ -176,6 +176,8 @@ const std::vector<AwkwardColumn>& awkward_columns() {
 }
 
 struct World::Parts {
+  explicit Parts(uint64_t seed) : random(seed) {}
+
   Rows query(const std::string& sql) {
     const auto result = reference.Query(sql);
     if (result->HasError()) throw std::runtime_error(result->GetError());
@@ -224,7 +226,7 @@ struct World::Parts {
 
   /// Returns the source's URL.
   std::string make(const std::string& source) {
-    const std::string path = folder.path() / source;
+    std::string path = folder.path() / source;
     query(source == "duck" ? std::format("ATTACH '{}.db' AS disk; CREATE SCHEMA duck", path)
                            : "CREATE SCHEMA " + source);
     std::string sql;
@@ -268,8 +270,7 @@ struct World::Parts {
   std::optional<Client> client;
 };
 
-World::World(uint64_t seed) : parts_(std::make_unique<Parts>()) {
-  parts_->random.seed(seed);
+World::World(uint64_t seed) : parts_(std::make_unique<Parts>(seed)) {
   parts_->query("SET threads = 1");
   for (const auto& source : world_sources)
     (source == "far" ? parts_->peer : parts_->near).add_source(source, parts_->make(source), {"--share"});

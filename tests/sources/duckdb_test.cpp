@@ -2,6 +2,7 @@
 
 #include "tests/sources/reader.hpp"
 #include "tests/support/database_files.hpp"
+#include "tests/support/process.hpp"
 #include "tests/support/temp_folder.hpp"
 
 namespace aques::testing {
@@ -10,8 +11,7 @@ namespace {
 struct Database {
   /// Whether DuckDB's shell, which is another process and so meets our lock, can run `sql`.
   bool written(const std::string& sql) const {
-    return std::system(std::format("duckdb '{}' '{}' 2>/dev/null", file, sql).c_str()) ==
-           0;  // NOLINT(bugprone-command-processor)
+    return Process({"/usr/bin/env", "duckdb", file, sql}).wait().status == 0;
   }
 
   TempFolder folder;

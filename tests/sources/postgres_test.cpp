@@ -139,7 +139,7 @@ TEST_CASE_FIXTURE(Database, "a table that is rewritten while a query starts is s
   fill("int", "(1)");
   const sql::Table table = reader.describe("t");
   const auto race = [&](const std::string& change) {
-    auto writer = std::async([&] {
+    [[maybe_unused]] const auto writer = std::async([&] {
       run("BEGIN;" + change +
           "; DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted) LOOP "
           "PERFORM pg_sleep(0.01); END LOOP; END $$; COMMIT");
