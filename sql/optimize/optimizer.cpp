@@ -43,6 +43,7 @@ Plan cut(const Workspace& workspace, Node tree, bool pushdown) {
     group_joins_by_site(planning);
     split_averages(planning);
     aggregate_early(planning);
+    compute_early(planning);
     limit_early(planning);
     RemoveUnusedColumns(*planning.binder, workspace.context(), true).VisitOperator(*planning.tree);
   }

@@ -65,6 +65,7 @@ void flatten_subqueries(Planning& planning);
 void group_joins_by_site(Planning& planning);
 void split_averages(Planning& planning);
 void aggregate_early(Planning& planning);
+void compute_early(Planning& planning);
 void limit_early(Planning& planning);
 
 }  // namespace aques::sql

@@ -61,6 +61,20 @@ TEST_CASE("keys that prove too many are not sent") {
   CHECK(fragment_at(plan, "log")["keys"].empty());
 }
 
+TEST_CASE("a source sends a product in the place of its factors, also for rows on which DuckDB would overflow") {
+  const Database data(R"(
+    CREATE TABLE line (id int, price numeric(15,2), rate numeric(15,2));
+    INSERT INTO line VALUES (1, 10.10, 0.25), (2, 9999999999999, -9999999999999), (3, NULL, 0.5))");
+  const TempFolder files;
+  TestNode node("node");
+  node.add_source("data", data.url());
+  node.add_source("other", files.write("kept.csv", "id\n1\n3\n"));
+  node.start();
+  const std::string sql = "SELECT sum(price * (1 - rate)) AS total FROM line JOIN kept USING (id)";
+  CHECK(fragment_at(explained(node, sql, false), "data")["sql"].get<std::string>().contains(" * "));
+  CHECK(node.csv(sql) == "total\n7.5750\n");
+}
+
 TEST_CASE("the learner corrects the size of a table") {
   const Database data(
       "CREATE TABLE t (n int); INSERT INTO t SELECT generate_series(1, 5000);"
