@@ -8,7 +8,7 @@ namespace aques {
 namespace {
 
 std::string describe(const Trigger& trigger) {
-  const std::string name(trigger.performative == anything ? "anything" : trigger.performative.name());
+  std::string name(trigger.performative == anything ? "anything" : trigger.performative.name());
   if (trigger == timeout || trigger == on_begin || trigger.origin == Origin::initiator) return name;
   return name + (trigger.origin == Origin::child ? " from child" : " from self");
 }

@@ -17,6 +17,10 @@ std::unique_ptr<Source> make_source(const SourceSettings& settings, const sql::E
                        "give postgresql://..., mysql://..., or the path of a database, file, glob or folder");
   }
   if (url.empty()) throw source_error(settings.name, "its URL is empty");
+  if (url.contains("password=")) {  // Taken for a path, it would be repeated in every error.
+    throw source_error(settings.name, "its address is not a URL",
+                       "write it as postgresql://user:password@host/database");
+  }
 
   // Both kinds of database are often called .db, so the name decides only for a file that has no content yet.
   std::string magic(16, '\0');

@@ -198,6 +198,7 @@ class Registry {
     if (mention.parts.empty() || mention.parts.size() > 3) throw Failure("a table's name has one to three parts");
     std::vector<sql::Listed> matches;
     const Failure* trouble = nullptr;
+    const Failure* unseen = nullptr;  // Of a source whose tables have never been listed.
     for (const auto& holder : search.holders) {
       const List& list = lists_[holder.key()];
       const size_t before = matches.size();
@@ -206,10 +207,15 @@ class Registry {
       const bool is_named = mention.parts.size() > 1 && sql::same_name(mention.parts[0], holder.source);
       if (list.failure && (is_named || matches.size() > before)) throw Failure(*list.failure);
       if (list.failure && (!trouble || holder.node.empty())) trouble = &*list.failure;
+      if (list.failure && holder.node.empty() && list.tables.empty()) unseen = &*list.failure;
       if (is_named) {
         matches.erase(matches.begin(), matches.begin() + static_cast<ptrdiff_t>(before));
         break;
       }
+    }
+    if (!matches.empty() && unseen && mention.parts.size() == 1) {
+      throw Failure(unseen->what(), "it may have a table \"" + mention.parts[0] + "\" too; to read the other, write " +
+                                        matches[0].name.text());
     }
     if (!matches.empty()) return sql::choose(mention, std::move(matches));
     for (const auto& holder : search.holders) {  // After `-s sales=q3.csv`, people write `FROM sales`.

@@ -63,6 +63,11 @@ void query(const Arguments& arguments) {
   }
   const sql::Format format = choose_format(arguments);
   const Settings settings{.sources = parse_sources(arguments.sources, arguments.options)};
+  for (const auto& source : settings.sources) {
+    if (std::error_code missing; std::filesystem::equivalent(source.url, arguments.output, missing)) {
+      throw WrongCall("-o would replace the source \"" + source.name + "\"", "write the result to another file");
+    }
+  }
   if (!(arguments.timeout_seconds >= 0)) throw WrongCall("--timeout cannot be negative");
   const protocols::Evaluate query{
       .sql = read_sql(arguments), .timeout_seconds = arguments.timeout_seconds, .pushdown = !arguments.no_pushdown};

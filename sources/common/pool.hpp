@@ -16,6 +16,7 @@ class Pool {
     std::mutex mutex;
     std::condition_variable_any returned;
     std::vector<std::unique_ptr<T>> idle;
+    size_t size = 0;
     size_t free = 0;
   };
 
@@ -44,7 +45,7 @@ class Pool {
     std::shared_ptr<State> state_;
   };
 
-  explicit Pool(size_t size) { state_->free = size; }
+  explicit Pool(size_t size) { state_->size = state_->free = size; }
 
   /// Waits for a place. Throws when `stop` fires.
   Lease take(const std::stop_token& stop) {
@@ -54,16 +55,17 @@ class Pool {
     return lend();
   }
 
-  /// A place, or an empty lease if none is free.
+  /// A place that would merely be of use, or an empty lease: half of the places are kept for those who need one.
   Lease try_take() {
     const std::lock_guard lock(state_->mutex);
-    return state_->free > 0 ? lend() : Lease();
+    return 2 * state_->free > state_->size ? lend() : Lease();
   }
 
   /// Makes room for one more, and puts `item` there.
   void add(std::unique_ptr<T> item) {
     const std::lock_guard lock(state_->mutex);
     state_->idle.push_back(std::move(item));
+    ++state_->size;
     ++state_->free;
   }
 

@@ -149,7 +149,8 @@ class NameReplacer {
     arguments.push_back(make_uniq<ConstantExpression>(Value::UBIGINT(position)));
     auto call = make_uniq<TableFunctionRef>();
     call->function = make_uniq<FunctionExpression>(scan_function_name, std::move(arguments));
-    call->alias = ref.alias.empty() ? alias_of(table.name) : ref.alias;
+    const bool is_by_source_name = !same_name(ref.table_name, table.name.table);
+    call->alias = !ref.alias.empty() ? ref.alias : is_by_source_name ? ref.table_name : alias_of(table.name);
     call->column_name_alias = ref.column_name_alias;
     call->sample = std::move(ref.sample);
     return call;

@@ -72,7 +72,8 @@ std::optional<TableName> nearest(const Mention& mention, const std::vector<Liste
   std::optional<TableName> best;
   double best_likeness = least_likeness;
   for (const auto& listed : known) {
-    const double likeness = StringUtil::SimilarityRating(wanted, StringUtil::Lower(listed.name.table));
+    double likeness = StringUtil::SimilarityRating(wanted, StringUtil::Lower(listed.name.table));
+    if (mention.parts.size() > 1 && same_name(mention.parts[0], listed.name.source)) likeness += 0.01;
     if (likeness > best_likeness) {
       best = listed.name;
       best_likeness = likeness;

@@ -17,6 +17,7 @@
 
 #include "sql/error.hpp"
 #include "sql/execute/input_scan.hpp"
+#include "sql/hazards.hpp"
 #include "sql/workspace.hpp"
 
 namespace aques::sql {
@@ -93,6 +94,22 @@ void store_reread_inputs(Node& tree, Binder& binder) {
   }
 }
 
+/// DuckDB's right semi and anti joins take all the rows of a key for matched when one is, which is wrong where the
+/// join compares anything besides its keys.
+void undo_unsafe_flip(LogicalOperator& op) {
+  if (op.type != Op::LOGICAL_COMPARISON_JOIN) return;
+  auto& join = op.Cast<LogicalComparisonJoin>();
+  if ((join.join_type != JoinType::RIGHT_SEMI && join.join_type != JoinType::RIGHT_ANTI) || has_only_equalities(join))
+    return;
+  join.join_type = InverseJoinType(join.join_type);
+  std::swap(join.children[0], join.children[1]);
+  std::swap(join.left_projection_map, join.right_projection_map);
+  for (auto& condition : join.conditions) {
+    std::swap(condition.left, condition.right);
+    condition.comparison = FlipComparisonExpression(condition.comparison);
+  }
+}
+
 /// The passes of DuckDB's optimizer that would have hindered the cut, and that gain from real row counts.
 void tune(Node& tree, ClientContext& context, Binder& binder) {
   duckdb::Optimizer optimizer(binder, context);
@@ -102,6 +119,7 @@ void tune(Node& tree, ClientContext& context, Binder& binder) {
   CommonSubExpressionOptimizer(binder).VisitOperator(*tree);
   ColumnLifetimeAnalyzer(optimizer, *tree, true).VisitOperator(*tree);
   BuildProbeSideOptimizer(context, *tree).VisitOperator(*tree);
+  for_each_operator(*tree, undo_unsafe_flip);
   ColumnLifetimeAnalyzer(optimizer, *tree, true).VisitOperator(*tree);
 }
 

@@ -3,6 +3,7 @@
 // the join repeats a group's total just as often as it would each of the group's rows.
 #include <algorithm>
 
+#include "sql/hazards.hpp"
 #include "sql/optimize/planning.hpp"
 
 namespace aques::sql {
@@ -54,7 +55,10 @@ class EarlyAggregates {
  private:
   static void absorb_projections(LogicalAggregate& aggregate) {
     for (Node& child = aggregate.children[0]; child->type == Op::LOGICAL_PROJECTION;) {
-      if (std::ranges::any_of(child->expressions, &Expression::IsVolatile)) return;
+      bool fits = std::ranges::none_of(child->expressions, &Expression::IsVolatile);
+      for_each_expression(aggregate,
+                          [&](Expr& expr) { fits = fits && stays_small(*expr, child->Cast<LogicalProjection>()); });
+      if (!fits) return;
       for_each_expression(aggregate, [&](Expr& expr) {
         substitute(expr, child->Cast<LogicalProjection>().table_index, child->expressions);
       });
@@ -185,6 +189,9 @@ class EarlyAggregates {
       return !call.filter && (call.children.empty() || as_column(*call.children[0]));
     };
     if (!input || (is_optional && !std::ranges::all_of(op->expressions, ignores_made_up_rows))) return false;
+
+    if (!path.empty() && std::ranges::any_of(op->expressions, [](const Expr& call) { return may_fail(*call); }))
+      return false;
 
     vector<Expr> keys;
     const auto collect = key_collector(**input, keys);

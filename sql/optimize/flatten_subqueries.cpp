@@ -2,6 +2,7 @@
 // be moved next to the tables that they test, and which a source can plan for itself.
 #include <algorithm>
 
+#include "sql/hazards.hpp"
 #include "sql/optimize/cut.hpp"
 
 namespace aques::sql {
@@ -53,6 +54,10 @@ void flatten_exists(Node& op) {
   vector<Expr> own = join_predicates(join);
   Node* body = &op->children[1];
   for (; (*body)->type == Op::LOGICAL_PROJECTION; body = &(*body)->children[0]) {
+    const auto fits = [&](const Expr& predicate) {
+      return stays_small(*predicate, (*body)->Cast<LogicalProjection>());
+    };
+    if (!std::ranges::all_of(own, fits)) return;
     for (auto& predicate : own)
       substitute(predicate, (*body)->Cast<LogicalProjection>().table_index, (*body)->expressions);
   }
@@ -69,7 +74,7 @@ void flatten_exists(Node& op) {
   vector<Expr> inner_predicates;
   for (auto& predicate : subquery.predicates) {
     substitute(predicate, subquery.outer_index, join.duplicate_eliminated_columns);
-    if (predicate->IsVolatile()) return;
+    if (predicate->IsVolatile() || may_fail(*predicate)) return;
     if (is_inner(*predicate)) {
       inner_predicates.push_back(std::move(predicate));
       continue;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <list>
 
+#include "sql/hazards.hpp"
 #include "sql/optimize/implied_predicates.hpp"
 #include "sql/optimize/planning.hpp"
 
@@ -13,15 +14,20 @@ namespace {
 /// Two inputs are joined at their site only if that multiplies the rows to be sent by no more than this.
 constexpr double max_growth = 2;
 
-bool is_volatile(LogicalOperator& op) {
+/// Whether `op` must see just the rows that it sees now: one that a join has dropped could make it fail.
+bool is_bound_in_place(LogicalOperator& op) {
+  const bool follows_join =
+      std::ranges::any_of(op.children, [](const Node& child) { return child->children.size() > 1; });
   bool found = false;
-  for_each_expression(op, [&](Expr& expr) { found = found || expr->IsVolatile(); });
+  for_each_expression(op, [&](Expr& expr) {
+    found = found || expr->IsVolatile() || ((follows_join || is_join(op)) && may_fail(*expr));
+  });
   return found;
 }
 
 /// Whether `op` belongs to a region: a filter, an inner join, or a join that only tests or extends its left rows.
 bool is_movable(LogicalOperator& op) {
-  if (op.HasProjectionMap() || is_volatile(op)) return false;
+  if (op.HasProjectionMap() || is_bound_in_place(op)) return false;
   if (op.type == Op::LOGICAL_FILTER || op.type == Op::LOGICAL_CROSS_PRODUCT) return true;
   if (op.type != Op::LOGICAL_COMPARISON_JOIN && op.type != Op::LOGICAL_ANY_JOIN) return false;
   using enum JoinType;
@@ -100,8 +106,8 @@ class Region {
     for (const auto& [expr, tables] : predicates_) {
       for (auto& copy : equal_.copies_of(*expr)) implied.push_back(std::move(copy));
       for (const auto& part : parts_) {
-        if (Expr looser = covers(part.tables, tables) ? nullptr : implied_for(*expr, part.tables))
-          implied.push_back(std::move(looser));
+        Expr looser = covers(part.tables, tables) ? nullptr : implied_for(*expr, part.tables);
+        if (looser && !may_fail(*looser)) implied.push_back(std::move(looser));
       }
     }
     for (auto& expr : implied) {

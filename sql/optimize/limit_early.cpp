@@ -2,6 +2,7 @@
 // join if that has the sort keys. And columns that only DuckDB can compute are computed after the limit, not before.
 #include <algorithm>
 
+#include "sql/hazards.hpp"
 #include "sql/optimize/planning.hpp"
 
 namespace aques::sql {
@@ -33,6 +34,8 @@ void limit_inputs(Planning& planning, Node& op, Wanted wanted) {
     op = over(std::move(limit), std::move(op));
     if (!planning.reach(*op)) op = std::move(op->children[0]);
   } else if (op->type == Op::LOGICAL_PROJECTION) {
+    const auto fits = [&](const auto& order) { return stays_small(*order.expression, op->Cast<LogicalProjection>()); };
+    if (!std::ranges::all_of(wanted.orders, fits)) return;
     limit_inputs(planning, op->children[0], wanted.through(op->Cast<LogicalProjection>().table_index, op->expressions));
   } else if (op->type == Op::LOGICAL_UNION && op->Cast<LogicalSetOperation>().setop_all) {
     for (auto& branch : op->children) {

@@ -1,6 +1,7 @@
 // The joins of PlanWriter, and the subqueries that DuckDB has turned into joins.
 #include <algorithm>
 
+#include "sql/hazards.hpp"
 #include "sql/write/plan_writer.hpp"
 
 namespace aques::sql {
@@ -133,6 +134,9 @@ Select PlanWriter::test_membership(LogicalComparisonJoin& op, Select left, Selec
   // DuckDB has these joins by name, and cannot turn every EXISTS back into one: not one over a full join, say.
   const bool by_name =
       op.join_type != JoinType::MARK && (&dialect_ == &duckdb_dialect() || &dialect_ == &peer_dialect());
+  if (by_name && &dialect_ == &duckdb_dialect() && !has_only_equalities(op)) {
+    throw Refusal{"the source's DuckDB is not exact for this join"};
+  }
   if (by_name) right = wrap(std::move(right));
   Terms columns = left.columns;
   columns.insert(right.columns.begin(), right.columns.end());

@@ -100,7 +100,22 @@ TEST_CASE("a query waits for its turn, and can be cancelled while it waits") {
 TEST_CASE("a source's name stands for its only table") {
   const TempFolder files;
   const std::string source = "sales=" + files.write("q3.csv", "n\n1\n").string();
-  CHECK(output_of({"query", "--format", "csv", "-s", source, "FROM sales"}) == "n\n1\n");
+  CHECK(output_of({"query", "--format", "csv", "-s", source, "SELECT sales.n FROM sales"}) == "n\n1\n");
+}
+
+TEST_CASE("a bare name is refused while a source that may have it too cannot be listed") {
+  const TempFolder files;
+  const Words call{"query", "-s", "old=" + files.write("t.csv", "n\n1\n").string(), "-s",
+                   "live=" + (files.path() / "absent.sqlite").string()};
+  CHECK(run_aques(call + Words{"FROM t"}).err.contains("write old.t"));
+  CHECK(run_aques(call + Words{"FROM old.t"}).status == 0);
+}
+
+TEST_CASE("a result does not replace its own source") {
+  const TempFolder files;
+  const std::string file = files.write("t.csv", "n\n1\n");
+  CHECK(run_aques({"query", "-s", "t=" + file, "-o", file, "SELECT 2"}).status == 2);
+  CHECK(std::filesystem::file_size(file) == 4);
 }
 
 TEST_CASE("any agent can send plain SQL, and gets rows as JSON") {

@@ -15,7 +15,7 @@ struct Office {
     node.add_source("shop", sales);
     node.start();
   }
-  void check_answers() const { CHECK(node.csv("SELECT sum(n) AS total FROM sales") == "total\n3\n"); }
+  void check_answers() const { CHECK(node.csv("SELECT sum(n) AS total FROM shop.sales") == "total\n3\n"); }
 
   TempFolder data;
   std::string sales = data.write("sales.csv", "n\n1\n2\n");

@@ -123,9 +123,9 @@ TEST_CASE_FIXTURE(Database, "statistics come from PostgreSQL's catalog") {
   CHECK(table.columns[2].high == 999);
 }
 
-TEST_CASE_FIXTURE(Database, "lanes share one snapshot, up to the cap on connections") {
+TEST_CASE_FIXTURE(Database, "lanes share one snapshot, and leave half of the connections to other queries") {
   fill("int", "(1)");
-  Reader capped(postgres().url(name), {{"connections", "3"}});
+  Reader capped(postgres().url(name), {{"connections", "6"}});
   const auto snapshot = capped.open("t", 8);
   REQUIRE(snapshot->lanes() == 3);
   run("INSERT INTO t VALUES (2)");

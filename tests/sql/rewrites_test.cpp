@@ -152,6 +152,31 @@ TEST_CASE("repeats that do not count are not sent") {
   check("SELECT quantity FROM sale EXCEPT SELECT town FROM old_sale JOIN buyer USING (buyer)", 130);
 }
 
+TEST_CASE("EXISTS with more than an equality tells rows of one key apart") {
+  for (const char* test : {"EXISTS", "NOT EXISTS"}) {
+    for (const char* table : {"sale", "old_sale"}) {
+      check(
+          std::format("SELECT item FROM a.item i WHERE {} (FROM {} s WHERE s.item = i.maker AND s.buyer + 12 < i.item)",
+                      test, table));
+    }
+  }
+}
+
+TEST_CASE("what may fail is not computed for rows that a join drops") {
+  check("SELECT sum(ln(2 - item)) FROM (FROM sale WHERE item > 0) JOIN (SELECT item FROM c.item) USING (item)");
+  const std::string early =
+      shop().plan("SELECT sum(day::VARCHAR::INTEGER) FROM sale JOIN c.item USING (item)").fragments[0].sql;
+  CHECK_FALSE(early.contains("sum("));
+}
+
+TEST_CASE("a chain of projections is not expanded without bound") {
+  std::string chain = "SELECT item, id AS x FROM sale JOIN buyer USING (buyer)";
+  for (int step = 0; step < 30; ++step)
+    chain = "SELECT item, CASE WHEN x > 9 THEN x - 1 ELSE x + 2 END AS x FROM (" + chain + ")";
+  check("SELECT item, sum(x) FROM (" + chain + ") GROUP BY 1");
+  check("SELECT x FROM (" + chain + ") ORDER BY x LIMIT 1");
+}
+
 TEST_CASE("a scalar subquery's value is a key") {
   check("SELECT id FROM sale WHERE item = (SELECT item FROM c.item)", 151);
   check("SELECT id FROM sale WHERE item = (SELECT item FROM c.item WHERE label = 'none')", 0);
