@@ -100,7 +100,9 @@ class Parser {
     bool piped = false;
     for (; more() && (piped || !ends_word(text_[at_])); ++at_) {
       if (text_[at_] == '|') piped = !piped;
-      if (text_[at_] == '\\' && ++at_ == text_.size()) refuse("nothing follows this backslash", at_ - 1);
+      if (text_[at_] != '\\') continue;
+      ++at_;
+      if (at_ == text_.size()) refuse("nothing follows this backslash", at_ - 1);
     }
     if (piped) refuse("a | in this word is never closed", from);
     return Expression::word(text_.substr(from, at_ - from));

@@ -28,6 +28,7 @@ std::string_view Content::sender() const { return source_ != nullptr ? source_->
 std::shared_ptr<const void> Content::share() const {
   if (source_ == nullptr) return owner_;
   if (source_->storage_) return source_->storage_;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): only the address matters.
   return source_->lender_ != nullptr ? source_->lender_->lend(bytes_.data()) : nullptr;
 }
 

@@ -133,7 +133,8 @@ void TextAgent::take_from_client(Dialog& dialog, const Message&, Exchange& excha
 void TextAgent::open(Dialog& dialog, const Message& message, Exchange& exchange) {
   const Performative verb = message.performative();
   std::string_view receiver = message.receiver();
-  const bool news = receiver.empty() && !is_for_facilitator(verb);
+  const bool is_query = verb == evaluate && same_word(message.language(), "sql");
+  const bool news = receiver.empty() && !is_for_facilitator(verb) && !is_query;
   if (receiver.empty()) receiver = facilitator_name;
   if (dialog.backlog_bytes(receiver) > max_text_backlog_bytes) {
     throw Failure(std::format("agent \"{}\" has fallen too far behind", receiver));
@@ -155,6 +156,8 @@ void TextAgent::open(Dialog& dialog, const Message& message, Exchange& exchange)
 
 void TextAgent::pass_to_agent(Dialog& dialog, const Message& message, Exchange& exchange) {
   if (auto label = label_of(message, "reply-with")) exchange.clients_label = std::move(label);
+  // A result is paced by what its client reads. Credit of the client's own would let it pile up here.
+  if (exchange.needs_credit && message.performative() == credit) return;
   dialog.send(exchange.child, message.performative(), message);
 }
 

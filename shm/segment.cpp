@@ -107,6 +107,7 @@ void Segment::reset(std::size_t slot) const {
 
 std::uint64_t Segment::place(const Content& content, std::size_t slot) {
   const std::string_view bytes = content.bytes();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): only the address matters.
   const std::uint64_t present = page_offset(bytes.data());
   const bool whole = content.parameters().empty() || content.parameters().data() == bytes.data() + bytes.size();
   if (present != 0 && whole && holders(present).add(process_)) return present;
