@@ -41,8 +41,8 @@ install_headers(
   'ncc/keys.hpp', 'ncc/ncc.hpp', 'ncc/text_port.hpp',
   'router/agent_handle.hpp', 'router/conversation.hpp', 'router/plug_in.hpp',
   subdir: 'aques', preserve_path: true)
-import('pkgconfig').generate(runtime_lib, description: 'Agents that talk KQML by protocol tables', subdirs: 'aques',
-                             requires: json_dep, install_dir: 'lib/pkgconfig')
+import('pkgconfig').generate(runtime_lib, description: 'Agents that talk KQML by protocol tables',
+                             subdirs: ['.', 'aques'], requires: json_dep, install_dir: 'lib/pkgconfig')
 
 if with_sql
   duckdb_dep = cpp.find_library('duckdb')

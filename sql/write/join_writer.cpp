@@ -134,7 +134,8 @@ Select PlanWriter::test_membership(LogicalComparisonJoin& op, Select left, Selec
   // DuckDB has these joins by name, and cannot turn every EXISTS back into one: not one over a full join, say.
   const bool by_name =
       op.join_type != JoinType::MARK && (&dialect_ == &duckdb_dialect() || &dialect_ == &peer_dialect());
-  if (by_name && &dialect_ == &duckdb_dialect() && !has_only_equalities(op)) {
+  if (idx_t ranges = 0;
+      by_name && &dialect_ == &duckdb_dialect() && op.HasEquality(ranges) && !has_only_equalities(op)) {
     throw Refusal{"the source's DuckDB is not exact for this join"};
   }
   if (by_name) right = wrap(std::move(right));

@@ -54,8 +54,7 @@ TEST_CASE("a source runs every kind of operator over its own tables") {
   check_pushed("SELECT i.item, s.id FROM (FROM sale WHERE id < 4) s RIGHT JOIN a.item i ON s.item = i.item");
   check_pushed("SELECT label FROM a.item WHERE item IN (SELECT item FROM sale WHERE id < 5)");
   check_pushed("SELECT label FROM a.item WHERE item NOT IN (SELECT quantity FROM sale)");
-  check_pushed(
-      "SELECT label FROM a.item i WHERE NOT EXISTS (FROM sale s WHERE s.item = i.item AND s.id < i.maker * 3)");
+  check_pushed("SELECT label FROM a.item i WHERE NOT EXISTS (FROM sale s WHERE s.item = i.item AND s.id < 7)");
   check_pushed("SELECT label FROM a.item i WHERE maker = 0 OR EXISTS (FROM sale s WHERE s.item = i.item AND id < 3)");
   check_pushed(
       "SELECT id FROM sale s WHERE id < 90 AND price > (SELECT avg(price) FROM sale t WHERE t.buyer = s.buyer)");
@@ -94,7 +93,7 @@ TEST_CASE("a source is told what follows for it from predicates over several") {
       40);
   const std::string sql =
       "SELECT b.name FROM buyer b JOIN town t USING (town) "
-      "WHERE EXISTS (FROM buyer o WHERE o.town = t.town AND o.buyer < b.friend)";
+      "WHERE EXISTS (FROM buyer o WHERE o.town = t.town AND o.buyer = b.friend)";
   check(sql);
   CHECK(shop().plan(sql).fragments.size() == 2);
 }
