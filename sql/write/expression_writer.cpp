@@ -364,6 +364,10 @@ std::optional<std::string> ExpressionWriter::on_bare_columns(const Expression& e
   std::vector<std::string> conditions;
   for (size_t side = 0; side < std::min<size_t>(operands.size(), is_binary ? 2 : 1); ++side) {
     if (operands[side].narrowing < (is_equality ? Narrowing::equality : Narrowing::order)) continue;
+    // MySQL 9.6 loses rows from a semi-join that also equates stored text with another row's bytes.
+    const bool joins_text =
+        kind_of(operands[side].type) == kind::text && std::ranges::count_if(operands, &Term::varies) > 1;
+    if (joins_text && &dialect_ == &mysql_dialect()) continue;
     auto sql = texts(operands);
     sql[side] = operands[side].bare;
     conditions.push_back(is_binary     ? sql[0] + " " + comparison_name(type) + " " + sql[1]

@@ -51,6 +51,16 @@ std::string difference(World& world, const Generated& query, const std::vector<s
   return error.what();
 }
 
+TEST_CASE("queries on which MySQL errs, given these very rows, have DuckDB's answers") {
+  for (const uint64_t seed : {19'732, 30'601, 47'311}) {
+    World world(seed / seeds_per_world);
+    const Generated query = generate_query(seed);
+    INFO("seed ", seed, ": ", query.sql);
+    const std::string problem = difference(world, query, expected(world, query, true).value(), true);
+    CHECK_MESSAGE(problem.empty(), problem);
+  }
+}
+
 TEST_CASE("generated queries have DuckDB's answers") {
   const uint64_t wanted = setting("AQUES_QUERIES", 1'000);
   const uint64_t first = setting("AQUES_SEED", 0);
