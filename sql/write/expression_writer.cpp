@@ -55,6 +55,7 @@ bool fits(const Rule& rule, const Call& call) {
 
 std::string signature(std::string_view name, const Call& call) {
   std::vector<std::string> types;
+  types.reserve(call.arguments.size());
   for (const auto& argument : call.arguments) types.push_back(argument.type.ToString());
   if (name.ends_with("cast")) return "the cast from " + types[0] + " to " + call.result.ToString();
   if (name == "group" || name == "order") return std::string(name) + "ing by " + types[0];
