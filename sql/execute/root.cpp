@@ -97,11 +97,12 @@ void store_reread_inputs(Node& tree, Binder& binder) {
 /// DuckDB's right semi and anti joins take all the rows of a key for matched when one is, which is wrong where the
 /// join compares anything besides its keys.
 void undo_unsafe_flip(LogicalOperator& op) {
-  if (op.type != Op::LOGICAL_COMPARISON_JOIN) return;
+  if (op.type != Op::LOGICAL_COMPARISON_JOIN && op.type != Op::LOGICAL_DELIM_JOIN) return;
   auto& join = op.Cast<LogicalComparisonJoin>();
   if ((join.join_type != JoinType::RIGHT_SEMI && join.join_type != JoinType::RIGHT_ANTI) || has_only_equalities(join))
     return;
   join.join_type = InverseJoinType(join.join_type);
+  join.delim_flipped = false;
   std::swap(join.children[0], join.children[1]);
   std::swap(join.left_projection_map, join.right_projection_map);
   for (auto& condition : join.conditions) {

@@ -111,6 +111,22 @@ TEST_CASE("a bare name is refused while a source that may have it too cannot be 
   CHECK(run_aques(call + Words{"FROM old.t"}).status == 0);
 }
 
+TEST_CASE("a correlated ANY tells apart the rows of one key") {
+  const TempFolder files;
+  std::string many = "k,y\n";
+  for (int row = 0; row < 100; ++row) many += "1,5\n";
+  const Words call{"query",
+                   "--format",
+                   "csv",
+                   "-s",
+                   "l=" + files.write("l.csv", "k,x\n1,1\n1,9\n").string(),
+                   "-s",
+                   "r=" + files.write("r.csv", many).string(),
+                   "SELECT x FROM l WHERE k > 0 AND x > ANY (SELECT y FROM r WHERE r.k = l.k) UNION ALL SELECT 0"};
+  CHECK(output_of(call) == "x\n9\n0\n");
+  CHECK(output_of(call + Words{"--no-pushdown"}) == "x\n9\n0\n");
+}
+
 TEST_CASE("a result does not replace its own source") {
   const TempFolder files;
   const std::string file = files.write("t.csv", "n\n1\n");
