@@ -2,8 +2,8 @@
 
 #include <format>
 
-#include "agents/failures.hpp"
 #include "protocols/execute.hpp"
+#include "protocols/failures.hpp"
 
 namespace aques::agents {
 namespace {

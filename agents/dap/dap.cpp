@@ -5,8 +5,8 @@
 #include <format>
 #include <random>
 
-#include "agents/failures.hpp"
 #include "protocols/execute.hpp"
+#include "protocols/failures.hpp"
 #include "protocols/source.hpp"
 #include "sql/error.hpp"
 

@@ -1,6 +1,6 @@
 #include "agents/optimizer/optimizer.hpp"
 
-#include "agents/failures.hpp"
+#include "protocols/failures.hpp"
 #include "protocols/learn.hpp"
 #include "protocols/optimize.hpp"
 

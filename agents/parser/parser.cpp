@@ -1,7 +1,7 @@
 #include "agents/parser/parser.hpp"
 
-#include "agents/failures.hpp"
 #include "protocols/catalog.hpp"
+#include "protocols/failures.hpp"
 #include "protocols/parse.hpp"
 #include "sql/bind/statement.hpp"
 

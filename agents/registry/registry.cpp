@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "agents/failures.hpp"
 #include "agents/registry/peer_tables.hpp"
 #include "facilitator/status.hpp"
 #include "protocols/catalog.hpp"
+#include "protocols/failures.hpp"
 #include "protocols/source.hpp"
 #include "sql/error.hpp"
 

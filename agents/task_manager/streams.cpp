@@ -1,8 +1,8 @@
 // A fragment goes to its source's dap as a scan, or to a peer's facilitator as a query. Both answer with pages.
 #include <algorithm>
 
-#include "agents/failures.hpp"
 #include "agents/task_manager/actions.hpp"
+#include "protocols/failures.hpp"
 #include "protocols/source.hpp"
 
 namespace aques::agents {

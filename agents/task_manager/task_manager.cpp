@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "agents/failures.hpp"
 #include "agents/task_manager/actions.hpp"
 #include "agents/task_manager/lessons.hpp"
+#include "protocols/failures.hpp"
 #include "protocols/source.hpp"
 #include "sql/error.hpp"
 #include "sql/execute/root.hpp"

@@ -5,7 +5,7 @@
 
 #include "dialog/dialog.hpp"
 
-namespace aques::agents {
+namespace aques::protocols {
 
 /// The exception now being handled, with its hint, its position in the SQL, and whether a schema has changed.
 Failure current_failure();
@@ -25,4 +25,4 @@ Job work(Dialog& dialog, Task task) {
   });
 }
 
-}  // namespace aques::agents
+}  // namespace aques::protocols

@@ -1,10 +1,10 @@
-#include "agents/failures.hpp"
+#include "protocols/failures.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "sql/error.hpp"
 
-namespace aques::agents {
+namespace aques::protocols {
 
 Failure current_failure() {
   try {
@@ -22,4 +22,4 @@ Failure current_failure() {
 
 bool is_stale(const Failure& failure) { return failure.details().contains("stale"); }
 
-}  // namespace aques::agents
+}  // namespace aques::protocols
