@@ -49,7 +49,8 @@ Heading DialogManager::heading(const DialogRecord& dialog, Performative performa
           .sender = name_,
           .receiver = name_,
           .principal_kind = dialog.principal.kind,
-          .principal_name = dialog.principal.name};
+          .principal_name = dialog.principal.name,
+          .principal_mark = dialog.principal.mark};
 }
 
 Message DialogManager::own_message(const DialogRecord& dialog, Performative performative,

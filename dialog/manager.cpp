@@ -114,6 +114,7 @@ void DialogManager::open_dialog(const Message& message) {
       dialog.protocol = protocol;
       dialog.agent = service.object.get();
       dialog.principal.kind = envelope.principal_kind;
+      dialog.principal.mark = envelope.principal_mark;
       assign_name(dialog.principal.name, envelope.name(Envelope::principal));
       dialog.initiator = envelope.flags.last ? Initiator::none : Initiator::agent;
       assign_name(dialog.partner.address, message.sender());

@@ -45,7 +45,9 @@ TraceEvent TraceEvent::of(const Message& message) {
           .principal = to_string(message.principal()),
           .language = std::string(message.language()),
           .content = std::string(content),
-          .content_bytes = message.bytes().size()};
+          .content_bytes = message.bytes().size(),
+          .mark = message.envelope().principal_mark,
+          .ends_answer = message.envelope().flags.answers && message.envelope().flags.last};
 }
 
 TraceEvent TraceEvent::parse(const Message& message) { return message.content<TraceEvent>(); }

@@ -30,6 +30,9 @@ struct TraceEvent {
   /// The content's start, or empty if it is not text.
   std::string content;
   std::size_t content_bytes = 0;
+  /// The principal's mark, and whether the message is the last of an answer. Only the node's own process sees them.
+  std::uint16_t mark = 0;
+  bool ends_answer = false;
 
   /// The conversation in six hexadecimal digits, or empty.
   std::string dialog_label() const;

@@ -67,6 +67,7 @@ inline Envelope& write_envelope(void* memory, const Heading& heading, const Cont
   envelope->parameter_bytes = static_cast<std::uint32_t>(content.parameters().size());
   envelope->flags = heading.flags;
   envelope->principal_kind = heading.principal_kind;
+  envelope->principal_mark = heading.principal_mark;
   char* const names = reinterpret_cast<char*>(envelope + 1);
   char* end = names;
   const auto put = [&](Envelope::Name which, std::string_view name) {

@@ -38,6 +38,7 @@ struct Heading {
   std::string_view protocol;
   Principal::Kind principal_kind = Principal::Kind::administrator;
   std::string_view principal_name;
+  std::uint16_t principal_mark = 0;
   ConversationId conversation = ConversationId::none;
   Flags flags{.opens = true, .last = true};
   /// Spares the router a look-up by name, where the sender knows it.
@@ -58,6 +59,7 @@ struct Envelope {
   std::array<std::uint16_t, name_count> ends;
   Flags flags;
   Principal::Kind principal_kind;
+  std::uint16_t principal_mark;
 
   std::string_view name(Name which) const {
     const std::size_t from = which == 0 ? 0 : ends[which - 1];

@@ -66,6 +66,7 @@ Heading Message::heading() const {
           .protocol = protocol(),
           .principal_kind = envelope_->principal_kind,
           .principal_name = envelope_->name(Envelope::principal),
+          .principal_mark = envelope_->principal_mark,
           .conversation = envelope_->conversation,
           .flags = envelope_->flags,
           .receiver_id = envelope_->receiver_id};

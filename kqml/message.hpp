@@ -43,7 +43,9 @@ class Message {
   /// The protocol that an opening message asks for, or empty.
   std::string_view protocol() const { return envelope_->name(Envelope::protocol); }
   std::string_view language() const { return envelope_->name(Envelope::language); }
-  Principal principal() const { return {envelope_->principal_kind, std::string(envelope_->name(Envelope::principal))}; }
+  Principal principal() const {
+    return {envelope_->principal_kind, std::string(envelope_->name(Envelope::principal)), envelope_->principal_mark};
+  }
   ConversationId conversation() const { return envelope_->conversation; }
 
   /// The content as it is. It has no particular alignment.

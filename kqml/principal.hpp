@@ -12,13 +12,16 @@ struct Principal {
   Kind kind = Kind::administrator;
   /// The user's or the peer node's name.
   std::string name;
+  /// Passes to all that is done for one request, so that a trace can pick its messages out. 0 for none. It gives no
+  /// rights, and does not cross a link.
+  std::uint16_t mark = 0;
 
   static Principal administrator() { return {}; }
   static Principal user(std::string name) { return {Kind::user, std::move(name)}; }
   static Principal peer(std::string node) { return {Kind::peer, std::move(node)}; }
   static Principal text_port() { return {Kind::text_port, {}}; }
 
-  bool operator==(const Principal&) const = default;
+  bool operator==(const Principal& other) const { return kind == other.kind && name == other.name; }
 };
 
 /// "administrator", "user NAME", "peer NODE" or "text port".
