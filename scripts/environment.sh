@@ -38,6 +38,21 @@ install_duckdb_headers() {
   rm -rf "$scratch"
 }
 
+# Installs the npm packages that the folder $1 locks, links them there as node_modules, and prints where they are.
+node_modules() {
+  local prefix scratch
+  prefix=$cache/npm-$(sha256sum "$1/package-lock.json" | cut -c1-12)
+  if [[ ! -d $prefix ]]; then
+    scratch=$(mktemp -d "$prefix.XXXXXX")
+    cp "$1/package.json" "$1/package-lock.json" "$scratch"
+    npm ci --prefix "$scratch" --ignore-scripts --no-audit --no-fund --loglevel=error >&2 ||
+      fail "error: could not install the packages of $1/package.json"
+    mv -T "$scratch" "$prefix" 2>/dev/null || rm -rf "$scratch" # Another build may have been quicker.
+  fi
+  ln -sfnT "$prefix/node_modules" "$1/node_modules"
+  echo "$prefix/node_modules"
+}
+
 # Puts the build environment first on PATH and points the compiler at it.
 activate() {
   AQUES_PREFIX=$(environment environment.yml)
