@@ -24,9 +24,10 @@ std::span<const Protocol> Monitor::protocols() {
       {start, ask_one, &Monitor::report_status, finish},
   });
   static constexpr auto links = protocol<Monitor, Subscription>(links_protocol, {
-      {start,    subscribe,       &Monitor::watch_links, watching},
-      {watching, from_self(tell), &pass_to_subscriber,   stay},
-      {watching, cancel,          no_action,             finish},
+      {start,    ask_all,         &Monitor::report_links, finish},
+      {start,    subscribe,       &Monitor::watch_links,  watching},
+      {watching, from_self(tell), &pass_to_subscriber,    stay},
+      {watching, cancel,          no_action,              finish},
   });
   static constexpr auto trace = protocol<Monitor, Tracer>(trace_protocol, {
       {start,    subscribe,       &Monitor::start_trace, watching},
@@ -43,6 +44,12 @@ void Monitor::report_status(Dialog& dialog, const Message&) {
   for (const DictionaryEntry* entry : dictionary_.entries()) status.agents.push_back(entry->status);
   for (const auto& [node, link] : links_) status.links.push_back(link);
   dialog.send(tell, bytes(dump_leniently(status), json_language));
+}
+
+void Monitor::report_links(Dialog& dialog, const Message&) {
+  nlohmann::json all = nlohmann::json::array();
+  for (const auto& [node, link] : links_) all.push_back(link);
+  dialog.send(tell, bytes(dump_leniently(all), json_language));
 }
 
 void Monitor::watch_links(Dialog& dialog, const Message&, Subscription& subscription) {
@@ -93,11 +100,27 @@ void Monitor::observe(const Message& message) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AgentStatus, name, placement, process_id)
 
 void to_json(nlohmann::json& json, const LinkStatus& link) {
-  json = {{"node", link.node}, {"address", link.address}, {"up", link.up}, {"reason", link.reason}};
+  json = {{"node", link.node},
+          {"address", link.address},
+          {"up", link.up},
+          {"reason", link.reason},
+          {"bytes_sent", link.bytes_sent},
+          {"bytes_received", link.bytes_received},
+          {"bytes_per_second", link.bytes_per_second},
+          {"bytes_per_second_in", link.bytes_per_second_in},
+          {"round_trip_seconds", link.round_trip_seconds}};
 }
 
 void from_json(const nlohmann::json& json, LinkStatus& link) {
-  link = {json.at("node"), json.at("address"), json.at("up"), json.at("reason")};
+  link = {json.at("node"),
+          json.at("address"),
+          json.at("up"),
+          json.at("reason"),
+          json.at("bytes_sent"),
+          json.at("bytes_received"),
+          json.at("bytes_per_second"),
+          json.at("bytes_per_second_in"),
+          json.at("round_trip_seconds")};
 }
 
 void to_json(nlohmann::json& json, const FederationStatus& status) {

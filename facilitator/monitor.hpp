@@ -34,6 +34,7 @@ class Monitor {
  private:
   struct Tracer;
   void report_status(Dialog& dialog, const Message& message);
+  void report_links(Dialog& dialog, const Message& message);
   void watch_links(Dialog& dialog, const Message& message, Subscription& subscription);
   void start_trace(Dialog& dialog, const Message& message, Tracer& tracer);
   void update_tracing();

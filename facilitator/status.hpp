@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -7,7 +8,8 @@
 namespace aques {
 
 /// `ask(facilitator_name, links_protocol, subscribe)` brings a `tell` with a LinkStatus for each link that is up,
-/// and another whenever a link comes up or goes down.
+/// and another whenever a link comes up or goes down. With `ask_all` it brings one `tell` with a
+/// `std::vector<LinkStatus>`: every link's present figures.
 inline constexpr std::string_view links_protocol = "links";
 /// `ask(facilitator_name, status_protocol, ask_one)` brings a `tell` with the FederationStatus.
 inline constexpr std::string_view status_protocol = "status";
@@ -19,6 +21,15 @@ struct LinkStatus {
   bool up = false;
   /// Why it is down, where that is known.
   std::string reason;
+  /// What has crossed the wire since this node started.
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+  /// What the link can carry from this node, measured from real traffic. Zero while that is unknown.
+  double bytes_per_second = 0;
+  /// The same, towards this node.
+  double bytes_per_second_in = 0;
+  /// Zero while it is unknown.
+  double round_trip_seconds = 0;
 };
 
 /// One entry of the agent dictionary.

@@ -4,6 +4,10 @@ doctest_dep = declare_dependency(link_with: doctest_main, include_directories: r
 # Tests are not timed, and compile several times as fast without optimization.
 test_options = ['optimization=0']
 
+# Apart from the rest of support/, for the runtime's tests, which link no database.
+relay_lib = static_library('test-relay', 'support/relay.cpp', dependencies: runtime_dep,
+                           override_options: test_options, build_by_default: false)
+
 subdir('runtime')
 
 if with_sql

@@ -4,7 +4,7 @@ support_lib = static_library('test-support', 'database_files.cpp', 'servers.cpp'
   dependencies: [duckdb_dep, libpq_dep, mariadb_dep, sqlite_dep],
   override_options: test_options,
   build_by_default: false)
-support_dep = declare_dependency(link_with: support_lib, include_directories: root_include,
+support_dep = declare_dependency(link_with: [support_lib, relay_lib], include_directories: root_include,
                                  dependencies: [duckdb_dep, libpq_dep, mariadb_dep, sqlite_dep])
 
 # For tests that run build/aques and compare its answers with DuckDB's.
