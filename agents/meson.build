@@ -16,3 +16,4 @@ agents_lib = static_library('aques-agents',
   'task_manager/task_manager.cpp',
   dependencies: [protocols_dep, sources_dep, spdlog_dep])
 agents_dep = declare_dependency(link_with: agents_lib, dependencies: [protocols_dep, sources_dep, spdlog_dep])
+subdir('gui')

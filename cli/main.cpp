@@ -22,6 +22,7 @@ void describe_program(CLI::App& program) {
   add_source_command(program);
   add_id_command(program);
   add_peer_command(program);
+  add_user_command(program);
   add_serve_command(program);
   add_status_command(program);
   add_trace_command(program);

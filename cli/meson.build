@@ -11,8 +11,10 @@ cli_lib = static_library('aques-cli',
   'commands/source.cpp',
   'commands/status.cpp',
   'commands/trace.cpp',
+  'commands/user.cpp',
   'errors.cpp',
   'interrupt.cpp',
+  'listeners.cpp',
   'log.cpp',
   'main.cpp',
   'node.cpp',
@@ -22,7 +24,7 @@ cli_lib = static_library('aques-cli',
   'settings_file.cpp',
   'source_arguments.cpp',
   cpp_args: ['-DCLI11_COMPILE', '-DAQUES_VERSION="@0@"'.format(meson.project_version())],
-  dependencies: agents_dep,
+  dependencies: [agents_dep, faces_dep],
   # No loop here is hot, and this compiles in half the time.
   override_options: ['optimization=1'])
-cli_dep = declare_dependency(link_whole: cli_lib, dependencies: agents_dep)
+cli_dep = declare_dependency(link_whole: cli_lib, dependencies: [agents_dep, faces_dep])

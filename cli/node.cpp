@@ -58,7 +58,8 @@ struct Node::Parts {
             std::make_unique<Federation>(settings.folder.empty() ? Federation() : Federation::serve(settings.folder))),
         spill(settings.folder),
         memory{settings.memory_limit_bytes, spill.path()},
-        engine(memory) {}
+        engine(memory),
+        accounts(settings.secret_key) {}
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
   ~Parts() {  // The federation came first, since it locks the folder, and goes first, since it uses the rest.
@@ -71,6 +72,7 @@ struct Node::Parts {
   SpillFolder spill;
   sql::EngineSettings memory;
   sql::Engine engine;
+  access::Accounts accounts;
   std::optional<Ncc> ncc;
   std::optional<Supervisor> supervisor;
   std::mutex mutex;
@@ -102,6 +104,8 @@ Node::Node(const Settings& settings) : parts_(std::make_unique<Parts>(settings))
 Node::~Node() = default;
 
 Federation& Node::federation() { return *parts_->federation; }
+
+const access::Accounts& Node::accounts() const { return parts_->accounts; }
 
 void Node::apply(const Settings& settings) {
   const std::scoped_lock lock(parts_->mutex);
@@ -136,6 +140,7 @@ void Node::apply(const Settings& settings) {
   }
   parts_->sources = std::move(wanted);
   federation().ask(registry_agent, configure_protocol, achieve, configuration).wait();
+  parts_->accounts.set_users(settings.users);
   if (parts_->supervisor) parts_->supervisor->set_programs(settings.agents);
 }
 

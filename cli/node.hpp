@@ -18,6 +18,8 @@ class Node {
   ~Node();
 
   Federation& federation();
+  /// Those who may log in, as the settings last applied say.
+  const access::Accounts& accounts() const;
   /// Adds, replaces and removes sources and peers to match `settings`. One call at a time, and not from an action.
   void apply(const Settings& settings);
   /// Whether an agent of the node may need this name, even if none has it now.

@@ -44,14 +44,22 @@ void check_name(std::string_view what, const std::string& name, std::set<uint64_
   }
 }
 
-/// The host by which others reach a listener on `listen`.
-std::string reachable_host(const std::string& listen) {
-  if (listen == "0.0.0.0" || listen == "::" || listen == "*") {
-    std::array<char, 256> name{};
-    ::gethostname(name.data(), name.size() - 1);
-    return name.data();
+void check_user(const access::User& user, std::set<uint64_t>& taken) {
+  if (!consists_of(user.name, "_-.@") || user.name.size() > max_name_bytes) {
+    throw sql::Error(std::format("\"{}\" cannot name a user", user.name),
+                     std::format("use up to {} letters, digits, _, -, . and @", max_name_bytes));
   }
-  return listen.contains(':') && !listen.starts_with('[') ? "[" + listen + "]" : listen;
+  if (!taken.insert(hash_word(user.name)).second) {
+    throw sql::Error(std::format("there is already a user named \"{}\"", user.name));
+  }
+  if (!access::Verifier::parse(user.verifier)) {
+    throw sql::Error(std::format("the \"verifier\" of user \"{}\" is malformed", user.name),
+                     "it is not the password: `aques user add` writes it");
+  }
+  for (const auto& grant : user.grants) {
+    std::set<uint64_t> none;
+    check_name("source", grant, none);
+  }
 }
 
 std::string absolute_path(const std::string& path, const std::filesystem::path& base) {
@@ -62,6 +70,15 @@ std::string absolute_path(const std::string& path, const std::filesystem::path& 
 }
 
 }  // namespace
+
+std::string reachable_host(const std::string& listen) {
+  if (listen == "0.0.0.0" || listen == "::" || listen == "*") {
+    std::array<char, 256> name{};
+    ::gethostname(name.data(), name.size() - 1);
+    return name.data();
+  }
+  return listen.contains(':') && !listen.starts_with('[') ? "[" + listen + "]" : listen;
+}
 
 PeerSettings Settings::identity() const {
   return {name, advertise.empty() ? std::format("{}:{}", reachable_host(listen), peer_port()) : advertise, public_key};
@@ -90,8 +107,15 @@ void check_settings(const Settings& settings) {
   };
   require(settings.port > 0 && settings.port <= max_port - kqml_port_offset, "\"port\"",
           std::format("from 1 to {}", max_port - kqml_port_offset));
-  require(is_host(settings.listen) && std::ranges::count(settings.listen, ':') != 1, "\"listen\"",
-          "a host name or address, without a port");
+  const auto require_host = [&](const std::string& host, const std::string& setting) {
+    require(is_host(host) && std::ranges::count(host, ':') != 1, setting, "a host name or address, without a port");
+  };
+  require_host(settings.listen, "\"listen\"");
+  require_host(settings.console_listen, "\"console_listen\"");
+  require_host(settings.wire_listen, "\"wire_listen\"");
+  for (const auto& name : settings.host_names) require_host(name, "each of \"host_names\"");
+  require(settings.tls_certificate.empty() == settings.tls_key.empty(), R"("tls_certificate" and "tls_key")",
+          "set together");
   require(settings.advertise.empty() || is_address(settings.advertise), "\"advertise\"", "HOST:PORT");
   require(settings.max_queries > 0, "\"max_queries\"", "at least 1");
   require(settings.max_connections > 0, "\"max_connections\"", "at least 1");
@@ -101,6 +125,8 @@ void check_settings(const Settings& settings) {
     check_name("source", source.name, sources);
     require(!source.url.empty(), "the \"url\" of source \"" + source.name + "\"", "a URL or a path");
   }
+  std::set<uint64_t> users;
+  for (const auto& user : settings.users) check_user(user, users);
   std::set<uint64_t> agents;
   for (const auto& agent : settings.agents) {
     check_name("agent", agent.name, agents);

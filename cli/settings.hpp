@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "agents/gui/access/accounts.hpp"
 #include "facilitator/supervisor.hpp"
 #include "sources/source.hpp"
 
@@ -14,6 +15,7 @@ namespace aques::cli {
 
 inline constexpr uint16_t default_port = 7400;
 /// A node's listeners take the ports from its own upward: console, PostgreSQL wire, peers, KQML text.
+inline constexpr uint16_t wire_port_offset = 1;
 inline constexpr uint16_t peer_port_offset = 2;
 inline constexpr uint16_t kqml_port_offset = 3;
 
@@ -32,10 +34,16 @@ struct Settings {
   std::filesystem::path folder;
   std::string name = "local";
   uint16_t port = default_port;
-  std::string listen = "127.0.0.1";  ///< The host that the peer listener binds.
-  std::string advertise;             ///< `host:port` where peers reach it, if not where it listens.
-  std::string public_key;            ///< 64 hexadecimal digits.
-  std::string secret_key;            ///< Likewise. Never written to aques.json.
+  std::string listen = "127.0.0.1";          ///< The host that the peer listener binds.
+  std::string advertise;                     ///< `host:port` where peers reach it, if not where it listens.
+  std::string public_key;                    ///< 64 hexadecimal digits.
+  std::string secret_key;                    ///< Likewise. Never written to aques.json.
+  std::string console_listen = "127.0.0.1";  ///< The host that the console binds.
+  std::string wire_listen = "127.0.0.1";     ///< The host that the PostgreSQL listener binds.
+  std::vector<std::string> host_names;       ///< Further names by which clients call this machine.
+  std::string tls_certificate;               ///< The operator's PEM file, if any, relative to the folder.
+  std::string tls_key;                       ///< Likewise.
+  std::vector<access::User> users;
   std::vector<PeerSettings> peers;
   std::vector<AgentProgram> agents;              ///< Programs that the node keeps running.
   std::vector<sources::SourceSettings> sources;  ///< Paths in their URLs are absolute.
@@ -73,6 +81,9 @@ void edit_settings(const std::filesystem::path& folder, const std::function<void
 /// `name@host:port/key`: the line that `aques id` prints and `aques peer add` takes.
 std::string to_id(const PeerSettings& peer);
 PeerSettings parse_id(const std::string& id);
+
+/// The host by which others reach a listener on `listen`.
+std::string reachable_host(const std::string& listen);
 
 /// Whether `name` can name a node or a source.
 bool is_name(const std::string& name);

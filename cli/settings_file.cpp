@@ -120,6 +120,13 @@ void read_peer(Fields& fields, PeerSettings& peer) {
   fields.read("public_key", peer.public_key);
 }
 
+void read_user(Fields& fields, access::User& user) {
+  fields.read("name", user.name);
+  fields.read("verifier", user.verifier);
+  fields.read("grants", user.grants);
+  fields.read("administrator", user.administrator);
+}
+
 void read_node(const Json& json, Settings& settings) {
   Fields fields(json, "");
   unsigned version = 0;
@@ -131,11 +138,17 @@ void read_node(const Json& json, Settings& settings) {
   fields.read("port", settings.port);
   fields.read("listen", settings.listen);
   fields.read("advertise", settings.advertise);
+  fields.read("console_listen", settings.console_listen);
+  fields.read("wire_listen", settings.wire_listen);
+  fields.read("host_names", settings.host_names);
+  fields.read("tls_certificate", settings.tls_certificate);
+  fields.read("tls_key", settings.tls_key);
   fields.read("memory_limit_mb", memory_limit_mb);
   fields.read("max_queries", settings.max_queries);
   fields.read("max_connections", settings.max_connections);
   fields.read("query_timeout_seconds", settings.query_timeout_seconds);
   fields.read("sources", settings.sources, read_source);
+  fields.read("users", settings.users, read_user);
   fields.read("peers", settings.peers, read_peer);
   fields.read("agents", settings.agents, read_agent);
   fields.refuse_others();
@@ -148,11 +161,17 @@ Json to_json(const Settings& settings) {
             {"port", settings.port},
             {"listen", settings.listen},
             {"advertise", settings.advertise},
+            {"console_listen", settings.console_listen},
+            {"wire_listen", settings.wire_listen},
+            {"host_names", settings.host_names},
+            {"tls_certificate", settings.tls_certificate},
+            {"tls_key", settings.tls_key},
             {"memory_limit_mb", settings.memory_limit_bytes / bytes_per_mb},
             {"max_queries", settings.max_queries},
             {"max_connections", settings.max_connections},
             {"query_timeout_seconds", settings.query_timeout_seconds},
             {"sources", Json::array()},
+            {"users", Json::array()},
             {"peers", Json::array()},
             {"agents", Json::array()}};
   for (const auto& source : settings.sources) {
@@ -161,6 +180,12 @@ Json to_json(const Settings& settings) {
                                {"shared", source.shared},
                                {"text_port", source.text_port},
                                {"options", source.options}});
+  }
+  for (const auto& user : settings.users) {
+    json["users"].push_back({{"name", user.name},
+                             {"verifier", user.verifier},
+                             {"grants", user.grants},
+                             {"administrator", user.administrator}});
   }
   for (const auto& peer : settings.peers) {
     json["peers"].push_back({{"name", peer.name}, {"address", peer.address}, {"public_key", peer.public_key}});

@@ -52,6 +52,10 @@ void list(const NodeArguments& node) {
 
 void remove(const Arguments& arguments) {
   reconfigure(arguments.folder, [&](Settings& settings) {
+    // A later source of this name may hold other data.
+    for (auto& user : settings.users) {
+      std::erase_if(user.grants, [&](const auto& grant) { return same_word(grant, arguments.name); });
+    }
     if (std::erase_if(settings.sources, [&](const auto& source) { return same_word(source.name, arguments.name); })) {
       return;
     }
