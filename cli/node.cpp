@@ -6,6 +6,7 @@
 #include "agents/coordinator/coordinator.hpp"
 #include "agents/dap/dap.hpp"
 #include "agents/dynamic_optimizer/dynamic_optimizer.hpp"
+#include "agents/keeper/keeper.hpp"
 #include "agents/learner/learner.hpp"
 #include "agents/optimizer/optimizer.hpp"
 #include "agents/parser/parser.hpp"
@@ -14,6 +15,7 @@
 #include "facilitator/federation.hpp"
 #include "ncc/ncc.hpp"
 #include "protocols/execute.hpp"
+#include "protocols/keep.hpp"
 #include "protocols/learn.hpp"
 #include "protocols/source.hpp"
 
@@ -49,6 +51,15 @@ bool is_same(const sources::SourceSettings& left, const sources::SourceSettings&
 }
 
 SourceAccess access_to(const sources::SourceSettings& source) { return {source.name, source.shared, source.text_port}; }
+
+KeeperSettings keeper_settings(const Settings& settings) {
+  KeeperSettings keeper{settings.result_lifetime_seconds, uint64_t{settings.result_quota_mb} << 20};
+  for (const auto& peer : settings.peers) {
+    if (peer.keep_results) keeper.peers.push_back(peer.name);
+  }
+  for (const auto& user : settings.users) keeper.grants[user.name] = user.grants;
+  return keeper;
+}
 
 }  // namespace
 
@@ -90,6 +101,8 @@ Node::Node(const Settings& settings) : parts_(std::make_unique<Parts>(settings))
   all.add(dynamic_optimizer_agent, agents::make_dynamic_optimizer());
   all.add(task_manager_agent, agents::make_task_manager(engine, {settings.name, settings.max_queries, parts_->memory}));
   if (is_served) {
+    all.add(keeper_name, agents::make_keeper(settings.folder / "results", keeper_settings(settings)),
+            {.exports = {.peers = true}});
     parts_->supervisor.emplace(settings.folder);
     parts_->ncc.emplace(all, NccOptions{.name = settings.name,
                                         .keys = {settings.public_key, settings.secret_key},
@@ -141,6 +154,9 @@ void Node::apply(const Settings& settings) {
   parts_->sources = std::move(wanted);
   federation().ask(registry_agent, configure_protocol, achieve, configuration).wait();
   parts_->accounts.set_users(settings.users);
+  if (!settings.folder.empty()) {
+    federation().ask(keeper_name, keeper_settings_protocol, achieve, keeper_settings(settings)).wait();
+  }
   if (parts_->supervisor) parts_->supervisor->set_programs(settings.agents);
 }
 

@@ -22,8 +22,9 @@ inline constexpr uint16_t kqml_port_offset = 3;
 /// Another node, as `aques id` describes it there.
 struct PeerSettings {
   std::string name;
-  std::string address;     ///< `host:port` of its peer listener.
-  std::string public_key;  ///< 64 hexadecimal digits.
+  std::string address;        ///< `host:port` of its peer listener.
+  std::string public_key;     ///< 64 hexadecimal digits.
+  bool keep_results = false;  ///< Whether its clients may have their results kept here.
 
   bool operator==(const PeerSettings&) const = default;
 };
@@ -51,6 +52,8 @@ struct Settings {
   unsigned max_queries = 64;                     ///< Queries that run at once; the others wait their turn.
   unsigned max_connections = 8;                  ///< To each source whose own options do not say.
   double query_timeout_seconds = 0;              ///< 0 for none.
+  double result_lifetime_seconds = 86'400;       ///< How long a kept query may run, and then its result stay.
+  unsigned result_quota_mb = 10'240;             ///< For all kept results together.
 
   uint16_t peer_port() const { return port + peer_port_offset; }
   /// How this node appears in the settings of its peers.

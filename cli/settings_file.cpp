@@ -118,6 +118,7 @@ void read_peer(Fields& fields, PeerSettings& peer) {
   fields.read("name", peer.name);
   fields.read("address", peer.address);
   fields.read("public_key", peer.public_key);
+  fields.read("keep_results", peer.keep_results);
 }
 
 void read_user(Fields& fields, access::User& user) {
@@ -147,6 +148,8 @@ void read_node(const Json& json, Settings& settings) {
   fields.read("max_queries", settings.max_queries);
   fields.read("max_connections", settings.max_connections);
   fields.read("query_timeout_seconds", settings.query_timeout_seconds);
+  fields.read("result_lifetime_seconds", settings.result_lifetime_seconds);
+  fields.read("result_quota_mb", settings.result_quota_mb);
   fields.read("sources", settings.sources, read_source);
   fields.read("users", settings.users, read_user);
   fields.read("peers", settings.peers, read_peer);
@@ -170,6 +173,8 @@ Json to_json(const Settings& settings) {
             {"max_queries", settings.max_queries},
             {"max_connections", settings.max_connections},
             {"query_timeout_seconds", settings.query_timeout_seconds},
+            {"result_lifetime_seconds", settings.result_lifetime_seconds},
+            {"result_quota_mb", settings.result_quota_mb},
             {"sources", Json::array()},
             {"users", Json::array()},
             {"peers", Json::array()},
@@ -188,7 +193,10 @@ Json to_json(const Settings& settings) {
                              {"administrator", user.administrator}});
   }
   for (const auto& peer : settings.peers) {
-    json["peers"].push_back({{"name", peer.name}, {"address", peer.address}, {"public_key", peer.public_key}});
+    json["peers"].push_back({{"name", peer.name},
+                             {"address", peer.address},
+                             {"public_key", peer.public_key},
+                             {"keep_results", peer.keep_results}});
   }
   for (const auto& agent : settings.agents) {
     json["agents"].push_back({{"name", agent.name}, {"command", agent.command}, {"restarts", agent.restarts}});

@@ -1,5 +1,6 @@
 #pragma once
-// A client's query, as the gui agent follows it. The client's thread is the initiator, and the facilitator the child.
+// A client's query, as the gui agent follows it. The client's thread is the initiator. The child is the facilitator,
+// or a keeper from which the client fetches.
 
 #include "dialog/protocol.hpp"
 
@@ -8,7 +9,7 @@ namespace aques::protocols {
 inline constexpr State awaiting_header{"awaiting header"}, receiving{"receiving"};
 
 /// Pages pass to the client, and its credits pass back, so a slow client slows the sources. The table needs no rows
-/// for `sorry`, which reaches the client as it is, or for the client's `cancel`, which reaches the facilitator.
+/// for `sorry`, which reaches the client as it is, or for the client's `cancel`, which reaches the child.
 template <class Gui>
 constexpr auto client_querying = protocol<Gui, typename Gui::Asking>(
     "client", {

@@ -51,8 +51,10 @@ sql_lib = static_library('aques-sql',
   'output/text.cpp',
   'output/text_table.cpp',
   'output/whole_file.cpp',
+  'pages/compression.cpp',
   'pages/page_reader.cpp',
   'pages/page_writer.cpp',
+  'pages/slice.cpp',
   include_directories: root_include,
-  dependencies: [duckdb_dep, threads_dep])
+  dependencies: [duckdb_dep, threads_dep, dependency('libzstd', include_type: 'system')])
 sql_dep = declare_dependency(link_with: sql_lib, include_directories: root_include, dependencies: [duckdb_dep, threads_dep])

@@ -11,14 +11,20 @@ namespace {
 
 struct Arguments : NodeArguments {
   std::string peer;
+  bool keep_results = false;
 };
 
 void add(const Arguments& arguments) {
-  const PeerSettings peer = checking_call([&] { return parse_id(arguments.peer); });
+  PeerSettings peer = checking_call([&] { return parse_id(arguments.peer); });
+  peer.keep_results = arguments.keep_results;
   reconfigure(arguments.folder, [&](Settings& settings) {
     if (peer.public_key == settings.public_key) throw sql::Error("that is this node's own id");
     // The same key is the same node, perhaps at a new address.
-    std::erase_if(settings.peers, [&](const auto& known) { return known.public_key == peer.public_key; });
+    std::erase_if(settings.peers, [&](const auto& known) {
+      if (known.public_key != peer.public_key) return false;
+      peer.keep_results = peer.keep_results || known.keep_results;
+      return true;
+    });
     settings.peers.push_back(peer);
   });
   std::cout << "added peer \"" << peer.name << "\"; the link comes up once it has added this node too\n";
@@ -50,6 +56,7 @@ void add_peer_command(CLI::App& program) {
 
   const auto addition = add_node_command(peer, "add", "Accept another node; each side adds the other", examples, add);
   addition.app.add_option("ID", addition.arguments.peer, "What `aques id` prints there")->required()->type_name("");
+  addition.app.add_flag("--keep-results", addition.arguments.keep_results, "Let it have its results kept here");
 
   add_node_command(peer, "list", "List the peers", "  aques peer list ~/office", list);
 

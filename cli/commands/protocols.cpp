@@ -5,6 +5,7 @@
 #include "agents/dap/dap.hpp"
 #include "agents/dynamic_optimizer/dynamic_optimizer.hpp"
 #include "agents/gui/gui.hpp"
+#include "agents/keeper/keeper.hpp"
 #include "agents/learner/learner.hpp"
 #include "agents/optimizer/optimizer.hpp"
 #include "agents/parser/parser.hpp"
@@ -45,6 +46,7 @@ void print_protocols(const Arguments& arguments) {
   print("dynamic-optimizer", agents::dynamic_optimizer_tables());
   print("learner", agents::learner_tables());
   print("registry", agents::registry_tables());
+  print("keeper", agents::keeper_tables());
   print("admin", admin_tables());
   print(facilitator_name, facilitator_protocols());
   print("text-client", TextAgent::tables());

@@ -1,9 +1,8 @@
-#include <unistd.h>
-
 #include <iostream>
 
 #include "cli/admin.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/delivery.hpp"
 #include "cli/errors.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/node.hpp"
@@ -14,19 +13,17 @@
 namespace aques::cli {
 namespace {
 
-/// How long Ctrl-C waits for the sources to hear of it.
-constexpr std::chrono::seconds cancel_grace{3};
-
-struct Arguments {
+struct Arguments : DeliveryArguments {
   std::string sql;
   std::string sql_file;
   std::vector<std::string> sources;
   std::vector<std::string> options;
   std::string node;
-  std::string format;
-  std::string output;
   double timeout_seconds = 0;
   bool no_pushdown = false;
+  bool detach = false;
+  std::string keeper;
+  std::optional<double> idle_seconds;
 };
 
 std::string read_sql(const Arguments& arguments) {
@@ -41,20 +38,22 @@ std::string read_sql(const Arguments& arguments) {
   return sql.substr(sql.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
-sql::Format choose_format(const Arguments& arguments) {
-  const std::string extension = std::filesystem::path(arguments.output).extension();
-  const std::string name = arguments.format.empty() ? extension : "." + arguments.format;
-  if (same_word(name, ".csv")) return sql::Format::csv;
-  if (same_word(name, ".json")) return sql::Format::json;
-  if (same_word(name, ".parquet")) {
-    if (arguments.output.empty() && ::isatty(STDOUT_FILENO) != 0) throw WrongCall("Parquet needs -o FILE, or a pipe");
-    return sql::Format::parquet;
+/// The order for the keeper, if the client wants its result kept.
+std::optional<protocols::Keep> choose_keeping(const Arguments& arguments, const Profile& profile,
+                                              const protocols::Evaluate& query) {
+  const bool is_asked = arguments.detach || !arguments.keeper.empty() || arguments.idle_seconds;
+  if (!is_asked && !profile.keeps) return std::nullopt;
+  if (arguments.node.empty()) {
+    if (!is_asked && profile.fewest_bytes) return std::nullopt;  // The plan is all that there is to save bytes in.
+    throw WrongCall("only a running node can keep a result", "give --node DIR");
   }
-  // A table under such a name would pass for what it is not.
-  constexpr std::array foreign{".gz", ".jsonl", ".ndjson", ".tsv", ".xls", ".xlsx", ".zip", ".zst"};
-  const bool is_foreign = std::ranges::any_of(foreign, [&](const char* other) { return same_word(name, other); });
-  if (same_word(name, ".table") || (arguments.format.empty() && !is_foreign)) return sql::Format::table;
-  throw WrongCall("cannot write the format \"" + name.substr(1) + "\"", "--format takes table, csv, json or parquet");
+  if (arguments.detach && (!arguments.output.empty() || !arguments.format.empty() || arguments.idle_seconds)) {
+    throw WrongCall("--detach prints only the result's id, and takes no -o, --format or --idle",
+                    "give -o and --format to `aques result fetch`");
+  }
+  if (!(arguments.idle_seconds.value_or(0) >= 0)) throw WrongCall("--idle cannot be negative");
+  return protocols::Keep{query, arguments.keeper,
+                         arguments.detach ? 0 : arguments.idle_seconds.value_or(profile.idle_seconds)};
 }
 
 void query(const Arguments& arguments) {
@@ -62,6 +61,7 @@ void query(const Arguments& arguments) {
     throw WrongCall("-s cannot be used with --node, which has its own sources", "add one with `aques source add`");
   }
   const sql::Format format = choose_format(arguments);
+  const Profile profile = choose_profile(arguments);
   const Settings settings{.sources = parse_sources(arguments.sources, arguments.options)};
   for (const auto& source : settings.sources) {
     if (std::error_code missing; std::filesystem::equivalent(source.url, arguments.output, missing)) {
@@ -71,11 +71,23 @@ void query(const Arguments& arguments) {
   if (!(arguments.timeout_seconds >= 0)) throw WrongCall("--timeout cannot be negative");
   const protocols::Evaluate query{
       .sql = read_sql(arguments), .timeout_seconds = arguments.timeout_seconds, .pushdown = !arguments.no_pushdown};
+  const auto keeping = choose_keeping(arguments, profile, query);
 
   const Interrupt interrupt(cancel_grace);
   const auto ask = [&](const AgentHandle& gui) {
     ResultPrinter printer(format, arguments.output);
-    agents::run_query(gui, query, printer, interrupt.token());
+    if (!keeping) return agents::run_query(gui, query, printer, interrupt.token());
+    const std::string id = agents::keep_query(gui, *keeping, interrupt.token());
+    if (arguments.detach) {
+      std::cout << id << '\n';
+      return;
+    }
+    std::cerr << "keeping result " + id + '\n';
+    show_kept(gui, arguments.node, profile.fetch(id), printer, interrupt.token());
+    try {
+      agents::remove_result(gui, id);
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the client has its rows, and the result will expire.
+    }
   };
   try {
     if (arguments.node.empty()) {
@@ -102,6 +114,7 @@ void add_query_command(CLI::App& program) {
   aques query -s crm=postgresql://me@db/crm -s shop=shop.sqlite -f report.sql -o report.parquet
   aques query -s log='logs/*.csv' --option log.date_format=%d/%m/%Y "DESCRIBE log"
   aques query --node ~/office "SHOW TABLES"
+  aques query --node ~/office --detach -f report.sql
   aques query --node ~/office "EXPLAIN SELECT * FROM crm.customers WHERE id = 7")",
                   query);
   app.add_option("SQL", arguments.sql, "The query")->type_name("");
@@ -114,12 +127,13 @@ void add_query_command(CLI::App& program) {
   app.add_option("--option", arguments.options, "An option of a source given with -s")
       ->type_name("NAME.KEY=VALUE")
       ->allow_extra_args(false);
-  app.add_option("--format", arguments.format, "table, csv, json or parquet; by default as -o ends, or table")
-      ->type_name("FORMAT");
-  app.add_option("-o,--output", arguments.output, "Write the result to this file, whole or not at all")
-      ->type_name("FILE");
+  add_delivery_options(app, arguments);
   app.add_option("--timeout", arguments.timeout_seconds, "Cancel the query after this long")->type_name("SECONDS");
   app.add_flag("--no-pushdown", arguments.no_pushdown, "Read whole columns and compute everything here");
+  app.add_flag("--detach", arguments.detach, "Print an id for `aques result`, and leave the query running");
+  app.add_option("--idle", arguments.idle_seconds, "Keep the result if this client leaves, or reads nothing this long")
+      ->type_name("SECONDS");
+  app.add_option("--keeper", arguments.keeper, "Keep the result at this peer")->type_name("PEER");
 }
 
 }  // namespace aques::cli
