@@ -134,7 +134,7 @@ void Node::apply(const Settings& settings) {
     configuration.sources.push_back(access_to(source));
     if (is_in(parts_->sources, source)) continue;
     const sql::EngineSettings limits{parts_->memory.memory_limit_bytes,
-                                     parts_->spill.path() / ("source-" + source.name)};
+                                     parts_->spill.path() / ("source-" + source.name), &parts_->engine};
     added.emplace_back(access_to(source), sources::make_source(source, limits));
   }
   std::vector<Peer> peers;

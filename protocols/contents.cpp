@@ -26,7 +26,7 @@ AQUES_MEMBERS(Table, name, node, dialect, from, version, columns, indexes, rows,
 AQUES_MEMBERS(TableVersion, name, version)
 AQUES_MEMBERS(Mention, parts, position)
 AQUES_MEMBERS(Listed, name, node)
-AQUES_MEMBERS(BoundQuery, tree, tables, literals, columns, mode, explain_as_json)
+AQUES_MEMBERS(BoundQuery, tree, tables, literals, time_zone, columns, mode, explain_as_json)
 AQUES_MEMBERS(Fragment, node, dialect, sql, columns, distinct, tables, signature, whole_table, catalog_rows, blocks,
               part_alias)
 AQUES_MEMBERS(KeyColumn, name, type, sql)
@@ -40,7 +40,8 @@ AQUES_MEMBERS(Experience::Count, rows, catalog_rows)
 AQUES_MEMBERS(Experience, tables, fragments)
 AQUES_MEMBERS(LocalOperator, depth, name, reason)
 AQUES_MEMBERS(SourceUse, node, source, tables)
-AQUES_MEMBERS(Plan, sources, fragments, schedule, root, literals, local, columns, mode, explain_as_json)
+AQUES_MEMBERS(Plan, sources, fragments, schedule, root, reads, literals, local, time_zone, columns, mode,
+              explain_as_json)
 
 }  // namespace aques::sql
 

@@ -9,7 +9,7 @@
 #include "sql/pages/columns.hpp"
 
 namespace aques::sql {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ResultColumn, name, type, origin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ResultColumn, name, type, origin, time_zone)
 }
 
 namespace aques::protocols {
@@ -24,10 +24,12 @@ struct Evaluate {
   unsigned credits = default_credits;  ///< `tell`s that may be sent before the first `credit`.
   double timeout_seconds = 0;          ///< 0 for none.
   bool pushdown = true;                ///< False reads whole columns and computes everything here.
+  std::string time_zone;  ///< In which times are computed and shown, such as `Asia/Tokyo`. Empty for the node's.
   /// For a fragment of a peer's query: the snapshot of each source that the peer holds open.
   std::map<std::string, std::string> snapshots;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Evaluate, sql, rows, credits, timeout_seconds, pushdown, snapshots)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Evaluate, sql, rows, credits, timeout_seconds, pushdown, time_zone,
+                                                snapshots)
 
 /// `reply`: comes once, before any rows.
 struct Header {

@@ -11,9 +11,12 @@ class DuckDB;
 
 namespace aques::sql {
 
+class Engine;
+
 struct EngineSettings {
   uint64_t memory_limit_bytes = 0;     ///< Past it, queries spill to disk. 0 for DuckDB's default.
   std::filesystem::path spill_folder;  ///< Made when first needed.
+  const Engine* host = nullptr;        ///< If set, the instance takes its memory out of that one's limit.
 };
 
 /// The DuckDB instance that binds, optimizes and runs users' SQL. It holds no data and can open no file:

@@ -44,11 +44,4 @@ bool stays_small(const Expression& expr, const LogicalProjection& projection) {
   return parts_of(expr, &projection) <= max_expression_parts;
 }
 
-bool has_only_equalities(const LogicalComparisonJoin& join) {
-  return std::ranges::all_of(join.conditions, [](const JoinCondition& condition) {
-    return condition.comparison == ExpressionType::COMPARE_EQUAL ||
-           condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
-  });
-}
-
 }  // namespace aques::sql

@@ -13,6 +13,4 @@ bool may_fail(const Expression& expr);
 /// can double at each.
 bool stays_small(const Expression& expr, const LogicalProjection& projection);
 
-bool has_only_equalities(const LogicalComparisonJoin& join);
-
 }  // namespace aques::sql

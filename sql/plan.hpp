@@ -18,6 +18,7 @@ struct BoundQuery {
   std::string tree;  ///< DuckDB's logical plan, in base 64. It reads `tables` by position.
   std::vector<Table> tables;
   std::string literals;  ///< The values taken out of `tree`, so that queries of one shape have one tree.
+  std::string time_zone;
   ResultColumns columns;
   Mode mode = Mode::rows;
   bool explain_as_json = false;
@@ -115,9 +116,11 @@ struct Plan {
   std::vector<SourceUse> sources;
   std::vector<Fragment> fragments;
   Schedule schedule;
-  std::string root;  ///< DuckDB's logical plan, in base 64. Empty if the one fragment's rows are the answer.
+  std::string root;           ///< DuckDB's logical plan, in base 64. Empty if the one fragment's rows are the answer.
+  std::vector<size_t> reads;  ///< For each scan in `root`, by its position, the fragment whose rows it gives.
   std::string literals;
   std::vector<LocalOperator> local;
+  std::string time_zone;
   ResultColumns columns;
   Mode mode = Mode::rows;
   bool explain_as_json = false;

@@ -1,6 +1,7 @@
 #include "sql/sandbox.hpp"
 
 #include <duckdb/main/config.hpp>
+#include <duckdb/main/database.hpp>
 
 namespace aques::sql {
 
@@ -14,6 +15,7 @@ void sandbox(duckdb::DBConfig& config, const EngineSettings& limits) {
   options.temporary_directory = limits.spill_folder.string();
   if (options.use_temporary_directory) options.allowed_directories.insert(options.temporary_directory + "/");
   if (limits.memory_limit_bytes != 0) options.maximum_memory = limits.memory_limit_bytes;
+  if (limits.host) config.buffer_pool = limits.host->database().instance->config.buffer_pool;
 }
 
 }  // namespace aques::sql

@@ -43,6 +43,12 @@ void for_each_column(const Expression& expr, const std::function<void(const Boun
   ExpressionIterator::VisitExpression<BoundColumnRefExpression>(expr, visit);
 }
 
+column_binding_set_t columns_read(const Expression& expr) {
+  column_binding_set_t read;
+  for_each_column(expr, [&](const auto& column) { read.insert(column.binding); });
+  return read;
+}
+
 TableSet tables_read(const Expression& expr) {
   TableSet tables;
   for_each_column(expr, [&](const auto& column) { tables.insert(column.binding.table_index); });
@@ -121,6 +127,27 @@ bool is_ordered(const LogicalOperator& op) {
     case Op::LOGICAL_MATERIALIZED_CTE: return is_ordered(*op.children[0]) || is_ordered(*op.children[1]);
     default: return false;
   }
+}
+
+bool has_one_row(const LogicalOperator& op) {
+  if (op.type == Op::LOGICAL_PROJECTION) return has_one_row(*op.children[0]);
+  if (op.type != Op::LOGICAL_AGGREGATE_AND_GROUP_BY) return false;
+  return op.Cast<LogicalAggregate>().groups.empty() && op.Cast<LogicalAggregate>().grouping_sets.size() <= 1;
+}
+
+bool is_single_value_check(const LogicalOperator& op) {
+  if (op.type != Op::LOGICAL_PROJECTION || op.expressions.size() != 1) return false;
+  const auto& check = *op.children[0];
+  if (op.expressions[0]->GetExpressionClass() != ExpressionClass::BOUND_CASE || !has_one_row(check) ||
+      check.type != Op::LOGICAL_AGGREGATE_AND_GROUP_BY || check.expressions.size() != 2) {
+    return false;
+  }
+  const auto& choice = op.expressions[0]->Cast<BoundCaseExpression>();
+  const auto& first = check.expressions[0]->Cast<BoundAggregateExpression>();
+  const auto& failure = *choice.case_checks[0].then_expr;
+  return first.function.name == "first" && !first.filter && choice.case_checks.size() == 1 && failure.IsVolatile() &&
+         failure.ToString().contains("More than one row returned") &&
+         as_column(*choice.else_expr) == ColumnBinding(check.Cast<LogicalAggregate>().aggregate_index, 0);
 }
 
 }  // namespace aques::sql

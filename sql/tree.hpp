@@ -35,6 +35,14 @@ using Op = LogicalOperatorType;
 /// The table indexes of some bindings.
 using TableSet = std::set<idx_t>;
 
+/// `expressions` as a list.
+template <class... Expressions>
+vector<Expr> list_of(Expressions... expressions) {
+  vector<Expr> list;
+  (list.push_back(std::move(expressions)), ...);
+  return list;
+}
+
 /// The column that `expr` is, if it is nothing more.
 std::optional<ColumnBinding> as_column(const Expression& expr);
 Expr column_ref(const LogicalType& type, ColumnBinding binding);
@@ -52,6 +60,7 @@ void for_each_part(Expr& expr, const std::function<void(Expr&)>& visit);
 /// Calls `visit` for each column that `expr` reads.
 void for_each_column(const Expression& expr, const std::function<void(const BoundColumnRefExpression&)>& visit);
 
+column_binding_set_t columns_read(const Expression& expr);
 TableSet tables_read(const Expression& expr);
 TableSet tables_returned(LogicalOperator& op);
 bool covers(const TableSet& whole, const TableSet& part);
@@ -72,5 +81,9 @@ vector<Expr> join_predicates(const LogicalOperator& join);
 bool is_join(const LogicalOperator& op);
 /// Whether the order of the rows of `op` has been asked for.
 bool is_ordered(const LogicalOperator& op);
+/// Whether `op` returns exactly one row, as an aggregate without groups does.
+bool has_one_row(const LogicalOperator& op);
+/// Whether `op` is `CASE WHEN count(*) > 1 THEN error(…) ELSE first(x) END`, as a scalar subquery is planned.
+bool is_single_value_check(const LogicalOperator& op);
 
 }  // namespace aques::sql

@@ -11,6 +11,7 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/planner/binder.hpp>
 
+#include "sql/time_zone.hpp"
 #include "sql/types.hpp"
 
 namespace aques::sql {
@@ -101,7 +102,9 @@ void register_functions(DuckDB& database) {
                                          LogicalType::DOUBLE, finish_average));
 }
 
-Workspace::Workspace(const Engine& engine, std::vector<Table> tables) : connection_(engine.database()) {
+Workspace::Workspace(const Engine& engine, std::vector<Table> tables, const std::string& time_zone)
+    : connection_(engine.database()) {
+  use_time_zone(context(), time_zone);
   tables_ = &context().registered_state->GetOrCreate<Tables>(scan_function_name, std::move(tables))->all;
   context().config.enable_optimizer = false;   // Each stage calls the passes that it wants.
   context().transaction.SetAutoCommit(false);  // Opens a transaction, which the catalog needs.

@@ -20,7 +20,8 @@ void register_functions(DuckDB& database);
 /// A connection in which one stage of one query works on a plan.
 class Workspace {
  public:
-  Workspace(const Engine& engine, std::vector<Table> tables);
+  /// An empty `time_zone` is the node's.
+  Workspace(const Engine& engine, std::vector<Table> tables, const std::string& time_zone);
 
   ClientContext& context() const { return *connection_.context; }
   const std::vector<Table>& tables() const { return *tables_; }

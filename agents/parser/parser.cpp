@@ -37,7 +37,8 @@ class Parser {
   void bind(Dialog& dialog, const Message& message, Query& query) const {
     work(dialog, [this, &query, message](Worker& worker) {
       const auto found = message.content<Found>();
-      worker.post(tell, Bound{query.order.request, query.statement->bind(engine_, found.tables, found.listing)});
+      worker.post(tell, Bound{query.order.request, query.statement->bind(engine_, found.tables, found.listing,
+                                                                         query.order.request.time_zone)});
     });
   }
 

@@ -19,6 +19,7 @@ struct Arguments : DeliveryArguments {
   std::vector<std::string> sources;
   std::vector<std::string> options;
   std::string node;
+  std::string time_zone;
   double timeout_seconds = 0;
   bool no_pushdown = false;
   bool detach = false;
@@ -69,8 +70,10 @@ void query(const Arguments& arguments) {
     }
   }
   if (!(arguments.timeout_seconds >= 0)) throw WrongCall("--timeout cannot be negative");
-  const protocols::Evaluate query{
-      .sql = read_sql(arguments), .timeout_seconds = arguments.timeout_seconds, .pushdown = !arguments.no_pushdown};
+  const protocols::Evaluate query{.sql = read_sql(arguments),
+                                  .timeout_seconds = arguments.timeout_seconds,
+                                  .pushdown = !arguments.no_pushdown,
+                                  .time_zone = arguments.time_zone};
   const auto keeping = choose_keeping(arguments, profile, query);
 
   const Interrupt interrupt(cancel_grace);
@@ -129,6 +132,8 @@ void add_query_command(CLI::App& program) {
       ->allow_extra_args(false);
   add_delivery_options(app, arguments);
   app.add_option("--timeout", arguments.timeout_seconds, "Cancel the query after this long")->type_name("SECONDS");
+  app.add_option("--time-zone", arguments.time_zone, "Compute and show times in this zone, and not the node's")
+      ->type_name("ZONE");
   app.add_flag("--no-pushdown", arguments.no_pushdown, "Read whole columns and compute everything here");
   app.add_flag("--detach", arguments.detach, "Print an id for `aques result`, and leave the query running");
   app.add_option("--idle", arguments.idle_seconds, "Keep the result if this client leaves, or reads nothing this long")

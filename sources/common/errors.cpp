@@ -35,6 +35,12 @@ void check(const std::stop_token& stop) {
   if (stop.stop_requested()) throw sql::Error("the query was cancelled");
 }
 
+sql::Error busy_error(const std::string& source, size_t connections, std::chrono::seconds waited) {
+  return source_error(
+      source, std::format("other queries have held all of its connections ({}) for {} s", connections, waited.count()),
+      "end the queries whose results are not being read, or raise the source's option connections or wait_timeout");
+}
+
 sql::Error unreadable_error(const std::string& source, const sql::ResultColumn& column, const Unreadable& problem) {
   const bool known = column.origin.starts_with(source + ".");
   return source_error(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -27,5 +28,8 @@ sql::Error unreadable_error(const std::string& source, const sql::ResultColumn& 
 
 /// The error for an override to a type that the source has no form for.
 sql::Error unsupported_override(const sql::TableName& table, const std::string& column, const std::string& type);
+
+/// No connection has come free.
+sql::Error busy_error(const std::string& source, size_t connections, std::chrono::seconds waited);
 
 }  // namespace aques::sources

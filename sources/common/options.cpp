@@ -22,7 +22,7 @@ constexpr std::string_view type_prefix = "type.";
 Options::Options(const SourceSettings& settings, std::span<const std::string_view> known)
     : source_(settings.name), values_(settings.options), max_connections_(settings.max_connections) {
   duckdb::vector<std::string> names(known.begin(), known.end());
-  names.emplace_back("connections");
+  names.insert(names.end(), {"connections", "wait_timeout"});
   for (const auto& [key, value] : values_) {
     if (key.starts_with(type_prefix)) {
       try {
@@ -37,6 +37,7 @@ Options::Options(const SourceSettings& settings, std::span<const std::string_vie
   }
   connections();
   connect_timeout();
+  wait_timeout();
 }
 
 std::optional<std::string> Options::text(const std::string& key) const {

@@ -12,6 +12,7 @@
 namespace aques::sources {
 
 inline constexpr unsigned default_connect_timeout_seconds = 10;
+inline constexpr unsigned default_wait_timeout_seconds = 300;
 
 /// The options of a source that is a server.
 inline constexpr std::array<std::string_view, 3> server_options{"password_env", "password_file", "connect_timeout"};
@@ -30,6 +31,9 @@ class Options {
   unsigned connections() const { return number("connections", 1).value_or(max_connections_); }
   std::chrono::seconds connect_timeout() const {
     return std::chrono::seconds(number("connect_timeout", 1).value_or(default_connect_timeout_seconds));
+  }
+  std::chrono::seconds wait_timeout() const {
+    return std::chrono::seconds(number("wait_timeout", 1).value_or(default_wait_timeout_seconds));
   }
   /// Read afresh on each call, so that a rotated password needs no restart.
   std::optional<std::string> password() const;

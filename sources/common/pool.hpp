@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sources/common/errors.hpp"
+#include "sources/common/options.hpp"
 
 namespace aques::sources {
 
@@ -52,6 +53,16 @@ class Pool {
     std::unique_lock lock(state_->mutex);
     state_->returned.wait(lock, stop, [&] { return state_->free > 0; });
     check(stop);
+    return lend();
+  }
+
+  /// Waits for one of the connections of the source that has these options, as long as they allow.
+  Lease take(const Options& options, const std::stop_token& stop) {
+    std::unique_lock lock(state_->mutex);
+    const bool is_free =
+        state_->returned.wait_for(lock, stop, options.wait_timeout(), [&] { return state_->free > 0; });
+    check(stop);
+    if (!is_free) throw busy_error(options.source(), state_->size, options.wait_timeout());
     return lend();
   }
 

@@ -10,7 +10,9 @@
 
 #include "sources/common/errors.hpp"
 #include "sql/dialects/dialect.hpp"
+#include "sql/repairs.hpp"
 #include "sql/sandbox.hpp"
+#include "sql/time_zone.hpp"
 #include "sql/types.hpp"
 
 namespace aques::sources {
@@ -70,12 +72,14 @@ duckdb::DuckDB& Instance::database() {
     // DuckDB makes the folder when it needs it, but not those above.
     if (options.use_temporary_directory) std::filesystem::create_directories(limits_.spill_folder.parent_path());
     database_ = std::make_shared<duckdb::DuckDB>(nullptr, &config);
+    sql::repair_all_plans(*database_);
   });
   return *database_;
 }
 
 duckdb::Connection Instance::connect() {
   duckdb::Connection connection(database());
+  sql::use_time_zone(*connection.context, "UTC");  // A table must not depend on which node reads it.
   if (!catalog_.empty()) connection.Query("USE " + catalog_);
   return connection;
 }

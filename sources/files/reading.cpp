@@ -145,7 +145,15 @@ class Planner {
   Part parquet(const Files& files) {
     const std::string query = std::format("FROM read_parquet({}, union_by_name = true)", reader_arguments(files));
     rows_ += instance_.rows("SELECT count(*) " + query, stop_)[0][0].GetValue<double>();
-    return {query, instance_.columns(query, stop_)};
+    auto columns = instance_.columns(query, stop_);
+    // A file's bounds may leave out NaN, and its Bloom filters tell 0 from -0. No filter on a product consults them.
+    std::vector<std::string> products;
+    for (const auto& column : columns) {
+      if (column.type == "FLOAT" || column.type == "DOUBLE")
+        products.push_back(std::format("{0} * 1 AS {0}", identifier(column.name)));
+    }
+    if (products.empty()) return {query, std::move(columns)};
+    return {std::format("SELECT * REPLACE ({}) {}", joined(products, ", "), query), std::move(columns)};
   }
 
   Part json(const Files& files) {
@@ -335,8 +343,10 @@ void check_values(const Options& options) {
   options.flag("header");
   options.flag("strict");
   options.number("skip", 0);
-  if (const auto totals = options.text("totals"); totals && totals != "drop" && totals != "keep")
-    options.reject("totals", "drop or keep");
+  for (const char* rows : {"totals", "units"}) {
+    if (const auto fate = options.text(rows); fate && fate != "drop" && fate != "keep")
+      options.reject(rows, "drop or keep");
+  }
   if (const auto mark = options.text("decimal_separator"); mark && mark != "." && mark != ",") {
     options.reject("decimal_separator", "a point or a comma");
   }

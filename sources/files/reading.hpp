@@ -8,7 +8,7 @@ namespace aques::sources::files {
 /// The options that say how to read files.
 inline constexpr auto file_options =
     std::to_array<std::string_view>({"format", "separator", "decimal_separator", "date_format", "header", "skip",
-                                     "quote", "escape", "null", "encoding", "strict", "totals"});
+                                     "quote", "escape", "null", "encoding", "strict", "totals", "units"});
 
 /// How to read a table from its files as they were at one time.
 struct Reading {

@@ -68,12 +68,12 @@ class MysqlSource : public Source {
   std::string location() const override { return address_.location(); }
 
   std::vector<sql::TableName> list(std::stop_token stop) override {
-    Transaction transaction(pool_.take(stop));
+    Transaction transaction(pool_.take(options_, stop));
     return list(transaction, stop);
   }
 
   sql::Table describe(const sql::TableName& name, std::stop_token stop) override {
-    Transaction transaction(pool_.take(stop));
+    Transaction transaction(pool_.take(options_, stop));
     transaction.begin(address_, options_, {}, stop);
     try {
       return mysql::describe(transaction.connection(), name, options_, stop);
@@ -91,7 +91,7 @@ class MysqlSource : public Source {
       statements.push_back("SELECT 1 FROM " + qualified(table.name) + " LIMIT 0");
       statements.push_back(definition_statement(table.name));
     }
-    auto transaction = std::make_unique<Transaction>(pool_.take(stop));
+    auto transaction = std::make_unique<Transaction>(pool_.take(options_, stop));
     std::vector<Rows> answers;
     try {
       answers = transaction->begin(address_, options_, statements, stop);

@@ -9,14 +9,13 @@
 #include "sources/common/errors.hpp"
 #include "sources/common/statistics.hpp"
 #include "sources/common/version.hpp"
-#include "sources/postgres/types.hpp"
 #include "sql/dialects/dialect.hpp"
 
 namespace aques::sources::postgres {
 namespace {
 
 /// How many rows decide the scale of a NUMERIC that declares none.
-constexpr int scale_sample_rows = 10'000;
+constexpr const char* scale_sample_rows = "10000";
 
 constexpr const char* tables_sql = R"(
 SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -86,33 +85,12 @@ Declaration declaration_in(const std::vector<std::string>& row) {
           .utf8 = row[utf8] == "t"};
 }
 
-/// Asks for the most digits after the point, and before it, among a column's first values.
-Statement digits_statement(const sql::Table& table, const std::string& column, bool is_array) {
-  return {
-      std::format("SELECT coalesce(max(scale(v)), 0), coalesce(max(length(trunc(abs(v))::text)), 0) "
-                  "FROM (SELECT {}({}) AS v FROM {} LIMIT {}) sample",
-                  is_array ? "unnest" : "", sql::quoted(column, '"'), table.from, scale_sample_rows)};
-}
-
-void add_columns(sql::Table& table, const Rows& definition, Connection& connection, const Options& options,
-                 const std::stop_token& stop) {
-  std::vector<std::string> names;
-  for (const auto& row : definition) names.push_back(row[name]);
-  const auto overrides = options.overrides(table.name, names);
-  for (const auto& row : definition) {
-    Declaration declared = declaration_in(row);
-    const auto chosen = overrides.find(table.columns.size());
-    if (chosen == overrides.end() && lacks_scale(declared) && row[can_sample] == "t") {
-      const auto digits = connection.run({digits_statement(table, row[name], declared.dimensions > 0)}, {stop})[0][0];
-      declared.seen_scale = std::stoi(digits[0]);
-      declared.seen_whole_digits = std::stoi(digits[1]);
-    }
-    auto column = chosen == overrides.end() ? column_for(declared) : column_as(declared, chosen->second);
-    if (!column) throw unsupported_override(table.name, row[name], chosen->second.ToString());
-    column->name = row[name];
-    column->nullable = row[not_null] != "t";
-    table.columns.push_back(std::move(*column));
-  }
+/// Asks for the most digits after the point, and before it, among a column's values, or its first ones.
+Statement digits_statement(const sql::Table& table, const std::string& column, bool is_array, bool all_rows) {
+  return {std::format(
+      "SELECT coalesce(max(scale(v)), 0), coalesce(max(length(trunc(abs(v))::text)), 0) "
+      "FROM (SELECT {}({}) AS v FROM {} LIMIT {}) sample",
+      is_array ? "unnest" : "", sql::quoted(column, '"'), table.from, all_rows ? "ALL" : scale_sample_rows)};
 }
 
 void add_statistics(sql::Table& table, const std::vector<std::string>& size, const Rows& statistics) {
@@ -163,16 +141,38 @@ Statement tables_statement() { return {tables_sql}; }
 
 Statement definition_statement(const sql::TableName& name) { return {definition_sql, {qualified(name)}, true}; }
 
-std::string version_of(const Rows& definition) {
+std::string Catalog::version_of(const sql::TableName& name, const Rows& definition) const {
   std::string facts;
   for (const auto& value : std::views::join(definition)) facts.append(value).push_back('\0');
+  const std::scoped_lock lock(mutex_);
+  if (const auto seen = seen_.find(name); seen != seen_.end()) {
+    for (const auto& [column, digits] : seen->second) facts += digits.type;
+  }
   return (definition.empty() ? "" : definition[0][can_lock]) + digest(facts);
 }
 
 bool lockable(const std::string& version) { return version.starts_with('t'); }
 
-sql::Table describe(Connection& connection, const sql::TableName& name, const Options& options,
-                    const std::stop_token& stop) {
+bool Catalog::widen(Connection& connection, const sql::TableVersion& table, const std::stop_token& stop) {
+  if (const std::scoped_lock lock(mutex_); !seen_.contains(table.name)) return false;
+  return describe(connection, table.name, true, stop).version != table.version;
+}
+
+sql::Column Catalog::measured_column(const sql::TableName& table, const std::string& column, Declaration declared,
+                                     const std::vector<std::string>& digits, bool all_rows) {
+  const std::scoped_lock lock(mutex_);
+  Digits& seen = seen_[table][column];
+  const Digits found{std::stoi(digits[0]), std::stoi(digits[1])};
+  if (all_rows) seen = found;
+  declared.seen_scale = std::max(seen.scale, found.scale);
+  declared.seen_whole_digits = std::max(seen.whole, found.whole);
+  sql::Column measured = column_for(declared);
+  seen.type = measured.type;
+  return measured;
+}
+
+sql::Table Catalog::describe(Connection& connection, const sql::TableName& name, bool all_rows,
+                             const std::stop_token& stop) {
   sql::Table table{.name = name, .dialect = "postgres", .from = qualified(name)};
   const auto answers = connection.run({definition_statement(name),
                                        {size_sql, {table.from}, true},
@@ -181,8 +181,27 @@ sql::Table describe(Connection& connection, const sql::TableName& name, const Op
                                       {stop});
   const Rows& definition = answers[0];
   if (definition.empty()) throw sql::SchemaChanged(name.text());
-  table.version = version_of(definition);
-  add_columns(table, definition, connection, options, stop);
+  std::vector<std::string> names;
+  for (const auto& row : definition) names.push_back(row[Definition::name]);
+  const auto overrides = options_.overrides(name, names);
+  for (size_t i = 0; i < names.size(); ++i) {
+    const Declaration declared = declaration_in(definition[i]);
+    std::optional<sql::Column> column;
+    if (const auto chosen = overrides.find(i); chosen != overrides.end()) {
+      column = column_as(declared, chosen->second);
+      if (!column) throw unsupported_override(name, names[i], chosen->second.ToString());
+    } else if (lacks_scale(declared) && definition[i][can_sample] == "t") {
+      const auto digits =
+          connection.run({digits_statement(table, names[i], declared.dimensions > 0, all_rows)}, {stop});
+      column = measured_column(name, names[i], declared, digits[0][0], all_rows);
+    } else {
+      column = column_for(declared);
+    }
+    column->name = names[i];
+    column->nullable = definition[i][not_null] != "t";
+    table.columns.push_back(std::move(*column));
+  }
+  table.version = version_of(name, definition);
   add_statistics(table, answers[1][0], answers[2]);
   add_indexes(table, definition, answers[3]);
   return table;

@@ -287,6 +287,7 @@ void CopyDecoder::add(std::string_view message) {
     const idx_t row = rows_.row();
     for (; position < targets_.size(); ++position) field(message, targets_[position], row);
   } catch (const Unreadable& problem) {
+    refused_decimal_ = columns_.at(position).type.starts_with("DECIMAL");
     throw unreadable_error(source_, columns_.at(position), problem);
   }
   rows_.end_row(bytes);

@@ -11,6 +11,8 @@ class CopyDecoder {
 
   void add(std::string_view message);
   ScanTotals finish() { return rows_.finish(); }
+  /// Whether it has met a value that a DECIMAL could not hold.
+  bool refused_decimal() const { return refused_decimal_; }
 
   struct Target;
   using Decode = void (*)(std::string_view bytes, const Target& target, duckdb::idx_t row);
@@ -29,6 +31,7 @@ class CopyDecoder {
   RowBuffer rows_;
   std::vector<Target> targets_;
   bool started_ = false;
+  bool refused_decimal_ = false;
 };
 
 }  // namespace aques::sources::postgres

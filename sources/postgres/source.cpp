@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <format>
 
 #include "sources/common/pool.hpp"
@@ -51,7 +52,8 @@ class Transaction {
 
 class PostgresSnapshot : public Snapshot {
  public:
-  explicit PostgresSnapshot(std::string source) : source_(std::move(source)) {}
+  PostgresSnapshot(std::string source, std::shared_ptr<Catalog> catalog, std::vector<sql::TableVersion> tables)
+      : source_(std::move(source)), catalog_(std::move(catalog)), tables_(std::move(tables)) {}
 
   void add(std::unique_ptr<Transaction> lane) {
     lanes_.add(std::move(lane));
@@ -69,6 +71,11 @@ class PostgresSnapshot : public Snapshot {
         lane->connection().copy(
             "COPY (" + sql + "\n) TO STDOUT (FORMAT binary)", [&](std::string_view message) { decoder.add(message); },
             stop);
+      } catch (sql::Error& error) {
+        lane->connection().post("ROLLBACK TO scan");
+        if (decoder.refused_decimal() && widen(lane->connection(), stop))
+          error.hint = "run the query again: the table's columns now have room for more digits";
+        throw;
       } catch (...) {
         lane->connection().post("ROLLBACK TO scan");
         throw;
@@ -78,7 +85,16 @@ class PostgresSnapshot : public Snapshot {
   }
 
  private:
+  /// The value may have been computed from any of the tables.
+  bool widen(Connection& connection, const std::stop_token& stop) const {
+    return !connection.broken() && std::ranges::count_if(tables_, [&](const auto& table) {
+                                     return catalog_->widen(connection, table, stop);
+                                   }) > 0;
+  }
+
   std::string source_;
+  std::shared_ptr<Catalog> catalog_;
+  std::vector<sql::TableVersion> tables_;
   Pool<Transaction> lanes_{0};
   unsigned count_ = 0;
 };
@@ -102,7 +118,7 @@ class PostgresSource : public Source {
   std::string location() const override { return address_.location(); }
 
   std::vector<sql::TableName> list(std::stop_token stop) override {
-    Transaction transaction(pool_.take(stop));
+    Transaction transaction(pool_.take(options_, stop));
     const auto answers = transaction.begin(address_, options_, {}, {tables_statement()}, stop);
     std::vector<sql::TableName> names;
     for (const auto& row : answers[0])
@@ -111,16 +127,16 @@ class PostgresSource : public Source {
   }
 
   sql::Table describe(const sql::TableName& name, std::stop_token stop) override {
-    Transaction transaction(pool_.take(stop));
+    Transaction transaction(pool_.take(options_, stop));
     transaction.begin(address_, options_, {}, {}, stop);
-    return postgres::describe(transaction.connection(), name, options_, stop);
+    return catalog_->describe(transaction.connection(), name, stop);
   }
 
   std::unique_ptr<Snapshot> open(const std::vector<sql::TableVersion>& tables, unsigned lanes,
                                  std::stop_token stop) override {
-    auto first = std::make_unique<Transaction>(pool_.take(stop));
+    auto first = std::make_unique<Transaction>(pool_.take(options_, stop));
     const std::string exported = begin_first(*first, tables, lanes > 1, stop);
-    auto snapshot = std::make_unique<PostgresSnapshot>(options_.source());
+    auto snapshot = std::make_unique<PostgresSnapshot>(options_.source(), catalog_, tables);
     snapshot->add(std::move(first));
     while (!exported.empty() && snapshot->lanes() < lanes) {
       auto lane = join(exported, tables, stop);
@@ -159,9 +175,10 @@ class PostgresSource : public Source {
     return shared ? answers[answers.size() - 2][0][0] : "";
   }
 
-  static void verify(const std::vector<sql::TableVersion>& tables, const std::vector<Rows>& definitions) {
+  void verify(const std::vector<sql::TableVersion>& tables, const std::vector<Rows>& definitions) const {
     for (size_t i = 0; i < tables.size(); ++i) {
-      if (version_of(definitions[i]) != tables[i].version) throw sql::SchemaChanged(tables[i].name.text());
+      if (catalog_->version_of(tables[i].name, definitions[i]) != tables[i].version)
+        throw sql::SchemaChanged(tables[i].name.text());
     }
   }
 
@@ -187,6 +204,7 @@ class PostgresSource : public Source {
   Options options_;
   Address address_;
   Pool<Connection> pool_;
+  std::shared_ptr<Catalog> catalog_ = std::make_shared<Catalog>(options_);
 };
 
 }  // namespace

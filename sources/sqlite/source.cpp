@@ -89,7 +89,7 @@ class SqliteSource : public Source {
 
  private:
   std::unique_ptr<Transaction> begin(const std::stop_token& stop) {
-    auto transaction = std::make_unique<Transaction>(pool_.take(stop), options_.source(), file_, stop);
+    auto transaction = std::make_unique<Transaction>(pool_.take(options_, stop), options_.source(), file_, stop);
     // The first read takes the snapshot, and loads the schema again if it has changed.
     transaction->connection().rows("SELECT 1 FROM sqlite_schema LIMIT 1", stop);
     return transaction;

@@ -10,6 +10,7 @@
 #include "sql/bind/access.hpp"
 #include "sql/bind/table_refs.hpp"
 #include "sql/error.hpp"
+#include "sql/time_zone.hpp"
 #include "sql/types.hpp"
 #include "sql/workspace.hpp"
 
@@ -119,13 +120,14 @@ const std::optional<std::string>& Statement::listed_source() const { return pars
 
 bool Statement::shows_catalog() const { return parsed_->needs.listed_source || parsed_->needs.describes; }
 
-BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& tables,
-                           const std::vector<Listed>& listing) const {
+BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& tables, const std::vector<Listed>& listing,
+                           const std::string& time_zone) const {
   auto select = parsed_->select->Copy();
   BoundQuery bound{.mode = parsed_->mode, .explain_as_json = parsed_->explain_as_json};
   bound.tables = replace_names(*select->Cast<SelectStatement>().node, tables, listing);
 
-  const Workspace workspace(engine, bound.tables);
+  const Workspace workspace(engine, bound.tables, {});
+  bound.time_zone = choose_time_zone(workspace.context(), time_zone);
   Planner planner(workspace.context());
   planner.CreatePlan(std::move(select));
   check_access(*planner.plan);
@@ -134,6 +136,7 @@ BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& table
   bound.tree = workspace.save(*planner.plan);
   for (size_t i = 0; i < planner.names.size(); ++i) {
     bound.columns.push_back({.name = planner.names[i], .type = type_text(planner.types[i])});
+    if (has_instants(planner.types[i])) bound.columns.back().time_zone = bound.time_zone;
   }
   return bound;
 }

@@ -28,7 +28,8 @@ class Statement {
   bool shows_catalog() const;
 
   /// Checks names and types, given the table that each mention means and, if it lists them, all tables.
-  BoundQuery bind(const Engine& engine, const std::vector<Table>& tables, const std::vector<Listed>& listing) const;
+  BoundQuery bind(const Engine& engine, const std::vector<Table>& tables, const std::vector<Listed>& listing,
+                  const std::string& time_zone = {}) const;
 
  private:
   struct Parsed;

@@ -104,7 +104,14 @@ struct Dialect {
   std::vector<Rule> aggregates;  ///< Window functions too.
 
   bool full_join = true;
-  bool bag_operations = true;  ///< INTERSECT ALL and EXCEPT ALL.
+  bool set_comparisons = true;  ///< INTERSECT and EXCEPT.
+  bool bag_operations = true;   ///< INTERSECT ALL and EXCEPT ALL.
+  /// It is sent SEMI JOIN and ANTI JOIN by those names, and not as EXISTS.
+  bool named_semi_joins = false;
+  /// A join on text may compare the bare columns too, for their indexes.
+  bool narrows_text_joins = true;
+  /// Its product of two decimals of 18 digits never overflows.
+  bool wide_decimals = true;
   bool grouping_sets = false;
   /// It has a join for any condition that is better than comparing every pair of rows.
   bool joins_without_equality = false;

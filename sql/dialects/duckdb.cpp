@@ -154,6 +154,9 @@ Dialect make_dialect(std::string_view name) {
           .among = in_list,
           .scalars = scalar_rules(),
           .aggregates = aggregate_rules(),
+          // It cannot turn every EXISTS back into a join: not one over a full join, say.
+          .named_semi_joins = true,
+          .wide_decimals = false,
           .grouping_sets = true,
           .joins_without_equality = true,
           .materialized = "MATERIALIZED",

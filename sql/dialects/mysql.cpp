@@ -77,8 +77,9 @@ void add_comparison_rules(std::vector<Rule>& rules) {
                              {"<>", {kind::enumeration, kind::enumeration}, "({0} <> {1})"},
                              {"IS DISTINCT FROM", {equatable, equatable}, "(NOT ({0} <=> {1}))"},
                              {"IS NOT DISTINCT FROM", {equatable, equatable}, "({0} <=> {1})"},
-                             // Not by TIME: MySQL 9.6 gives each NULL a partition of its own.
+                             // In a window over TIME, MySQL 9.6 gives each NULL a partition and a rank of its own.
                              {"group", {equatable & ~kind::time}, "{0}"},
+                             {"order", {kind::time}, "CAST({0} AS DECIMAL(13,6))"},
                              {"order", {ordered}, "{0}"}});
   rules.push_back(computed("order", {kind::enumeration}, [](const Call& call) {
     return enum_labels(mysql_dialect(), call.arguments[0].type).transform([](const std::string& labels) {
@@ -238,7 +239,11 @@ const Dialect& mysql_dialect() {
                                .scalars = scalar_rules(),
                                .aggregates = aggregate_rules(),
                                .full_join = false,
+                               // MySQL 9.6 has intersected a constant date with rows that lack it, and found it there.
+                               .set_comparisons = false,
                                .bag_operations = false,
+                               // It loses rows from a semi-join that also equates stored text with another row's bytes.
+                               .narrows_text_joins = false,
                                .nulls_order = false,
                                .no_limit = "18446744073709551615",
                                .scan_row_cost = 0.25,

@@ -17,7 +17,7 @@
 
 #include "sql/error.hpp"
 #include "sql/execute/input_scan.hpp"
-#include "sql/hazards.hpp"
+#include "sql/repairs.hpp"
 #include "sql/workspace.hpp"
 
 namespace aques::sql {
@@ -55,59 +55,54 @@ uint64_t pass_on(Input& input, const PageSink& sink, const std::stop_token& stop
   }
 }
 
-/// The fragments' results as tables, with their real sizes where those are known by now.
+/// What the root's scans read, as tables, with their real sizes where those are known by now.
 std::vector<Table> as_tables(const Plan& plan, const std::vector<std::shared_ptr<Input>>& inputs) {
-  std::vector<Table> tables(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
+  std::vector<Table> tables;
+  for (const size_t i : plan.reads) {
+    Table& table = tables.emplace_back();
     const auto seen = static_cast<double>(inputs[i]->rows());
-    tables[i].rows = inputs[i]->is_finished() ? seen : std::max(2 * seen, plan.schedule.steps[i].rows);
+    table.rows = inputs[i]->is_finished() ? seen : std::max(2 * seen, plan.schedule.steps[i].rows);
     const Fragment& fragment = plan.fragments[i];
     for (size_t column = 0; column < fragment.columns.size(); ++column) {
-      tables[i].columns.push_back({.name = fragment.columns[column].name,
-                                   .type = fragment.columns[column].type,
-                                   .distinct = std::min(fragment.distinct[column], tables[i].rows)});
+      table.columns.push_back({.name = fragment.columns[column].name,
+                               .type = fragment.columns[column].type,
+                               .distinct = std::min(fragment.distinct[column], table.rows)});
     }
   }
   return tables;
 }
 
-/// An input can be read only once, so one that a recursive CTE reads in each round is first stored as a CTE.
-void store_reread_inputs(Node& tree, Binder& binder) {
-  vector<Node> stored;
-  for_each_operator(*tree, [&](LogicalOperator& op) {
+/// The fragments that several scans read, or that a recursive CTE reads in each round.
+std::set<size_t> reread_fragments(LogicalOperator& tree, const Plan& plan) {
+  std::set<size_t> seen;
+  std::set<size_t> reread;
+  for (const size_t fragment : plan.reads) {
+    if (!seen.insert(fragment).second) reread.insert(fragment);
+  }
+  for_each_operator(tree, [&](LogicalOperator& op) {
     if (op.type != Op::LOGICAL_RECURSIVE_CTE) return;
-    rewrite_upward(op.children[1], [&](Node& part) {
-      if (!Workspace::scanned(*part)) return;
-      auto& get = part->Cast<LogicalGet>();
-      const idx_t index = binder.GenerateTableIndex();
-      constexpr auto always = CTEMaterialize::CTE_MATERIALIZE_ALWAYS;
-      Node ref = make_uniq<LogicalCTERef>(get.table_index, index, get.returned_types, get.names, always);
-      get.table_index = binder.GenerateTableIndex();
-      const idx_t columns = get.names.size();
-      stored.push_back(make_uniq<LogicalMaterializedCTE>("input", index, columns, std::exchange(part, std::move(ref)),
-                                                         nullptr, always));
+    for_each_operator(*op.children[1], [&](const LogicalOperator& part) {
+      if (const auto position = Workspace::scanned(part)) reread.insert(plan.reads[*position]);
     });
   });
-  for (auto& cte : stored) {
-    cte->children[1] = std::move(tree);
-    tree = std::move(cte);
-  }
+  return reread;
 }
 
-/// DuckDB's right semi and anti joins take all the rows of a key for matched when one is, which is wrong where the
-/// join compares anything besides its keys.
-void undo_unsafe_flip(LogicalOperator& op) {
-  if (op.type != Op::LOGICAL_COMPARISON_JOIN && op.type != Op::LOGICAL_DELIM_JOIN) return;
-  auto& join = op.Cast<LogicalComparisonJoin>();
-  if ((join.join_type != JoinType::RIGHT_SEMI && join.join_type != JoinType::RIGHT_ANTI) || has_only_equalities(join))
-    return;
-  join.join_type = InverseJoinType(join.join_type);
-  join.delim_flipped = false;
-  std::swap(join.children[0], join.children[1]);
-  std::swap(join.left_projection_map, join.right_projection_map);
-  for (auto& condition : join.conditions) {
-    std::swap(condition.left, condition.right);
-    condition.comparison = FlipComparisonExpression(condition.comparison);
+/// An input can be read only once, so one that is read again is first stored as a CTE.
+void store_reread_inputs(Node& tree, const Plan& plan, Binder& binder) {
+  constexpr auto always = CTEMaterialize::CTE_MATERIALIZE_ALWAYS;
+  for (const size_t fragment : reread_fragments(*tree, plan)) {
+    const idx_t index = binder.GenerateTableIndex();
+    Node scan;
+    rewrite_upward(tree, [&](Node& op) {
+      const auto position = Workspace::scanned(*op);
+      if (!position || plan.reads[*position] != fragment) return;
+      const auto& get = op->Cast<LogicalGet>();
+      scan = std::exchange(op, make_uniq<LogicalCTERef>(get.table_index, index, get.returned_types, get.names, always));
+    });
+    scan->Cast<LogicalGet>().table_index = binder.GenerateTableIndex();
+    tree = make_uniq<LogicalMaterializedCTE>("input", index, plan.fragments[fragment].columns.size(), std::move(scan),
+                                             std::move(tree), always);
   }
 }
 
@@ -120,9 +115,16 @@ void tune(Node& tree, ClientContext& context, Binder& binder) {
   CommonSubExpressionOptimizer(binder).VisitOperator(*tree);
   ColumnLifetimeAnalyzer(optimizer, *tree, true).VisitOperator(*tree);
   BuildProbeSideOptimizer(context, *tree).VisitOperator(*tree);
-  for_each_operator(*tree, undo_unsafe_flip);
+  repair_plan(*tree, context);
   ColumnLifetimeAnalyzer(optimizer, *tree, true).VisitOperator(*tree);
 }
+
+/// The top of a plan that is to run as it is. With its optimizer switched off instead, DuckDB would also fall back to
+/// its naive operators, which take quadratic time over a window.
+struct Tuned : LogicalProjection {
+  using LogicalProjection::LogicalProjection;
+  bool RequireOptimizer() const override { return false; }
+};
 
 /// Calls `step` until it gives `true`. It gives nothing while this thread has no work: DuckDB would spin then, and
 /// tells no one when that changes, so we look again after pauses that grow with the wait.
@@ -175,19 +177,22 @@ uint64_t stream(ClientContext& context, Node tree, const PageSink& sink, const s
 uint64_t run_root(const Engine& engine, const Plan& plan, const std::vector<std::shared_ptr<Input>>& inputs,
                   const PageSink& sink, const std::stop_token& stop) {
   if (plan.root.empty()) return pass_on(*inputs.at(0), sink, stop);
-  const Workspace workspace(engine, as_tables(plan, inputs));
+  const Workspace workspace(engine, as_tables(plan, inputs), plan.time_zone);
   Node tree = workspace.load(plan.root);
   fill_parameters(*tree, load_values(plan.literals));
   const auto binder = workspace.binder_after(*tree);
-  store_reread_inputs(tree, *binder);
+  store_reread_inputs(tree, plan, *binder);
   tune(tree, workspace.context(), *binder);
   rewrite_upward(tree, [&](Node& op) {
     if (const auto position = Workspace::scanned(*op)) {
       const double rows = std::min(workspace.tables()[*position].rows, 1e15);
-      op = scan_input(op->Cast<LogicalGet>(), inputs.at(*position), static_cast<idx_t>(rows));
+      op = scan_input(op->Cast<LogicalGet>(), inputs.at(plan.reads[*position]), static_cast<idx_t>(rows));
     }
   });
+  Node top = make_uniq<Tuned>(binder->GenerateTableIndex(), column_refs(*tree));
+  tree = over(std::move(top), std::move(tree));
   tree->ResolveOperatorTypes();
+  workspace.context().config.enable_optimizer = true;
   return stream(workspace.context(), std::move(tree), sink, stop);
 }
 

@@ -126,28 +126,6 @@ class EarlyAggregates {
     return true;
   }
 
-  /// Finds the largest input that a site runs, that has every column of `needed`, and whose rows the operators in
-  /// `path` only drop or repeat. `is_optional` says that they may also make up rows of NULLs for it.
-  Node* find_input(Node& op, const TableSet& needed, std::vector<LogicalOperator*>& path, bool& is_optional) {
-    if (!covers(tables_returned(*op), needed)) return nullptr;
-    if (planning_.reach(*op)) return &op;
-    const bool is_plain_join = op->type == Op::LOGICAL_COMPARISON_JOIN;
-    if (!is_plain_join && op->type != Op::LOGICAL_FILTER && op->type != Op::LOGICAL_CROSS_PRODUCT) return nullptr;
-    bool is_volatile = false;
-    for_each_expression(*op, [&](Expr& expr) { is_volatile = is_volatile || expr->IsVolatile(); });
-    const JoinType type = is_plain_join ? op->Cast<LogicalJoin>().join_type : JoinType::INNER;
-    if (is_volatile || type == JoinType::OUTER || type == JoinType::RIGHT) return nullptr;
-
-    size_t side = 0;
-    if (op->children.size() == 2 && (type == JoinType::INNER || type == JoinType::LEFT)) {
-      const bool is_larger = planning_.estimator.rows(*op->children[1]) > planning_.estimator.rows(*op->children[0]);
-      side = (needed.empty() ? is_larger : covers(tables_returned(*op->children[1]), needed)) ? 1 : 0;
-    }
-    is_optional = is_optional || (side == 1 && type == JoinType::LEFT);
-    path.push_back(op.get());
-    return find_input(op->children[side], needed, path, is_optional);
-  }
-
   /// The columns of `input` among those that `visit` is shown.
   static auto key_collector(LogicalOperator& input, vector<Expr>& keys) {
     return [&keys, own = tables_returned(input)](Expr& expr) {
@@ -181,14 +159,14 @@ class EarlyAggregates {
   bool below_joins(Node& op) {
     TableSet needed;
     for (const auto& call : op->expressions) needed.merge(tables_read(*call));
-    std::vector<LogicalOperator*> path;
-    bool is_optional = false;
-    Node* input = find_input(op->children[0], needed, path, is_optional);
+    const auto found = planning_.find_input(op->children[0], needed);
+    if (!found) return false;
+    const auto& [input, reach, path, is_optional] = *found;
     const auto ignores_made_up_rows = [](const Expr& expr) {
       const auto& call = expr->Cast<BoundAggregateExpression>();
       return !call.filter && (call.children.empty() || as_column(*call.children[0]));
     };
-    if (!input || (is_optional && !std::ranges::all_of(op->expressions, ignores_made_up_rows))) return false;
+    if (is_optional && !std::ranges::all_of(op->expressions, ignores_made_up_rows)) return false;
 
     if (!path.empty() && std::ranges::any_of(op->expressions, [](const Expr& call) { return may_fail(*call); }))
       return false;

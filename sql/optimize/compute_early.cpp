@@ -41,25 +41,6 @@ bool is_decimal_arithmetic(const Expression& expr) {
   }
 }
 
-column_binding_set_t columns_read(const Expression& expr) {
-  column_binding_set_t read;
-  for_each_column(expr, [&](const auto& column) { read.insert(column.binding); });
-  return read;
-}
-
-/// The input of the inner joins and filters from `op` down that a site runs, and that has all of `tables`.
-Node* input_with(Planning& planning, Node& op, const TableSet& tables, std::vector<LogicalOperator*>& path) {
-  if (!covers(tables_returned(*op), tables)) return nullptr;
-  if (planning.reach(*op)) return &op;
-  const bool is_inner = op->type == Op::LOGICAL_COMPARISON_JOIN && op->Cast<LogicalJoin>().join_type == JoinType::INNER;
-  if (!is_inner && op->type != Op::LOGICAL_FILTER) return nullptr;
-  path.push_back(op.get());
-  for (auto& child : op->children) {
-    if (Node* input = input_with(planning, child, tables, path)) return input;
-  }
-  return nullptr;
-}
-
 /// Whether `expr` reads one of `columns` other than within a copy of `term`.
 bool reads_apart(const Expression& expr, const Expression& term, const column_binding_set_t& columns) {
   if (expr.Equals(term)) return false;
@@ -71,20 +52,18 @@ bool reads_apart(const Expression& expr, const Expression& term, const column_bi
 
 void try_at_source(Planning& planning, LogicalOperator& aggregate, const Expression& term) {
   const auto columns = columns_read(term);
-  std::vector<LogicalOperator*> path{&aggregate};
-  Node* input = input_with(planning, aggregate.children[0], tables_read(term), path);
-  bool saves = input != nullptr;
+  auto found = planning.find_input(aggregate.children[0], tables_read(term));
+  if (!found || !found->reach.site.dialect->wide_decimals) return;
+  auto& [input, reach, path, is_optional] = *found;  // In a row that is made up, the term is NULL either way.
+  path.push_back(&aggregate);
+  bool saves = true;
   for (auto* op : path)
     for_each_expression(*op, [&](Expr& expr) { saves = saves && !reads_apart(*expr, term, columns); });
   if (!saves) return;
 
-  const auto reach = planning.reach(**input);
   const auto widest = LogicalType::DECIMAL(Decimal::MAX_WIDTH_DECIMAL, DecimalType::GetScale(term.return_type));
   Expr sent = planning.cast(term.Copy(), widest);
-  const Dialect* dialect = reach->site.dialect;
-  if (dialect == &duckdb_dialect() || dialect == &peer_dialect() ||
-      !Planning::can_write(reach->site, reach->columns, *sent))
-    return;
+  if (!Planning::can_write(reach.site, reach.columns, *sent)) return;
 
   const auto replaced = (*input)->GetColumnBindings();
   vector<Expr> values = column_refs(**input);

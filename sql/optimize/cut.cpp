@@ -72,9 +72,7 @@ class Cutter {
     std::string reason = try_fragment(op, parent, all_columns, depth);
     if (reason.empty()) return;
     plan_.local.push_back({depth, operator_name(*op), std::move(reason)});
-    for_each_expression(*op, [&](Expr& expr) {
-      for_each_column(*expr, [&](const auto& column) { read_here_.insert(column.binding); });
-    });
+    for_each_expression(*op, [&](Expr& expr) { read_here_.merge(columns_read(*expr)); });
     for (size_t i = 0; i < op->children.size(); ++i) {
       visit(op->children[i], op.get(), reads_by_position(*op, i, all_columns), depth + 1);
     }
@@ -160,6 +158,7 @@ class Cutter {
       fragment.blocks = tables[*read.begin()].blocks;
       fragment.part_alias = piece.scans.begin()->second.alias;
     }
+    plan_.reads.push_back(plan_.fragments.size());
     plan_.fragments.push_back(std::move(fragment));
     pieces_.push_back(std::move(piece));
   }

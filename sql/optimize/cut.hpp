@@ -16,9 +16,6 @@ struct Piece {
 /// Cuts the plan into the largest fragments that sites can run, and a root. Without `pushdown`, into bare scans.
 Plan cut_into_fragments(Planning& planning, bool pushdown);
 
-/// Whether `op` is `CASE WHEN count(*) > 1 THEN error(…) ELSE first(x) END`, as a scalar subquery is planned.
-bool is_single_value_check(const LogicalOperator& op);
-
 /// The ways in which keys from one of `pieces` can restrict another.
 std::vector<KeyRoute> find_key_routes(Planning& planning, const std::vector<Piece>& pieces);
 

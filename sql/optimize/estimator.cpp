@@ -128,8 +128,7 @@ void Estimator::note_survivors(LogicalOperator& op, double rows) {
   };
   for (const auto& column : op.GetColumnBindings()) limit(column, rows);
   for (const auto& predicate : op.expressions) {
-    column_binding_set_t read;
-    for_each_column(*predicate, [&](const auto& column) { read.insert(column.binding); });
+    const auto read = columns_read(*predicate);
     if (read.size() == 1) limit(*read.begin(), facts(*read.begin()).domain() * selectivity(*predicate));
   }
   if (op.type != Op::LOGICAL_COMPARISON_JOIN || op.Cast<LogicalJoin>().join_type != JoinType::INNER) return;

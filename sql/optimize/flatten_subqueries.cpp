@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sql/hazards.hpp"
-#include "sql/optimize/cut.hpp"
+#include "sql/optimize/planning.hpp"
 
 namespace aques::sql {
 namespace {
@@ -110,12 +110,6 @@ void flatten_exists(Node& op) {
   join.duplicate_eliminated_columns.clear();
 }
 
-bool has_one_row(const LogicalOperator& op) {
-  if (op.type == Op::LOGICAL_PROJECTION) return has_one_row(*op.children[0]);
-  if (op.type != Op::LOGICAL_AGGREGATE_AND_GROUP_BY) return false;
-  return op.Cast<LogicalAggregate>().groups.empty() && op.Cast<LogicalAggregate>().grouping_sets.size() <= 1;
-}
-
 // Over an input that has exactly one row, such as `SELECT max(y) FROM b`, a scalar subquery needs no check.
 void unwrap_single_value(Node& op) {
   if (!is_single_value_check(*op) || !has_one_row(*op->children[0]->children[0])) return;
@@ -125,21 +119,6 @@ void unwrap_single_value(Node& op) {
 }
 
 }  // namespace
-
-bool is_single_value_check(const LogicalOperator& op) {
-  if (op.type != Op::LOGICAL_PROJECTION || op.expressions.size() != 1) return false;
-  const auto& check = *op.children[0];
-  if (op.expressions[0]->GetExpressionClass() != ExpressionClass::BOUND_CASE || !has_one_row(check) ||
-      check.type != Op::LOGICAL_AGGREGATE_AND_GROUP_BY || check.expressions.size() != 2) {
-    return false;
-  }
-  const auto& choice = op.expressions[0]->Cast<BoundCaseExpression>();
-  const auto& first = check.expressions[0]->Cast<BoundAggregateExpression>();
-  const auto& failure = *choice.case_checks[0].then_expr;
-  return first.function.name == "first" && !first.filter && choice.case_checks.size() == 1 && failure.IsVolatile() &&
-         failure.ToString().contains("More than one row returned") &&
-         as_column(*choice.else_expr) == ColumnBinding(check.Cast<LogicalAggregate>().aggregate_index, 0);
-}
 
 void flatten_subqueries(Planning& planning) {
   rewrite_upward(planning.tree, [](Node& op) {

@@ -8,6 +8,7 @@
 
 #include "sql/optimize/cut.hpp"
 #include "sql/optimize/schedule.hpp"
+#include "sql/optimize/share_fragments.hpp"
 #include "sql/write/gaps.hpp"
 
 namespace aques::sql {
@@ -15,7 +16,7 @@ namespace {
 
 /// Everything that the cut of `query` depends on. Statistics count roughly, so that a growing table keeps its plans.
 std::string shape_of(const BoundQuery& query, bool pushdown) {
-  std::string shape = query.tree + (pushdown ? "+" : "-");
+  std::string shape = query.tree + (pushdown ? "+" : "-") + query.time_zone;
   for (const auto& table : query.tables) {
     shape += std::format("|{}|{}|{}|{}|{}|", table.node, table.name.text(), table.version, table.shared,
                          std::lround(2 * std::log2(std::max(table.rows, 0.0) + 1)));
@@ -107,7 +108,7 @@ Plan Optimizer::plan(BoundQuery query, const Experience& experience, bool pushdo
   if (const auto known = cached(shape)) {
     plan = *known;
   } else {
-    const Workspace workspace(engine_, query.tables);
+    const Workspace workspace(engine_, query.tables, query.time_zone);
     Node tree = workspace.load(query.tree);
     const bool keeps = is_timeless(*tree);
     plan = cut(workspace, std::move(tree), pushdown);
@@ -116,7 +117,7 @@ Plan Optimizer::plan(BoundQuery query, const Experience& experience, bool pushdo
   const vector<Value> literals = load_values(query.literals);
   if (!fill(plan, literals)) {
     // Planned with the value in view, the comparison stays here.
-    const Workspace workspace(engine_, query.tables);
+    const Workspace workspace(engine_, query.tables, query.time_zone);
     Node tree = workspace.load(query.tree);
     fill_parameters(*tree, literals);
     plan = cut(workspace, std::move(tree), pushdown);
@@ -125,7 +126,9 @@ Plan Optimizer::plan(BoundQuery query, const Experience& experience, bool pushdo
   apply_experience(plan, experience);
   plan.sources = sources_of(query.tables);
   plan.schedule.steps = choose_steps(plan.schedule);
+  share_equal_fragments(plan);
   plan.literals = std::move(query.literals);
+  plan.time_zone = std::move(query.time_zone);
   plan.columns = std::move(query.columns);
   plan.mode = query.mode;
   plan.explain_as_json = query.explain_as_json;

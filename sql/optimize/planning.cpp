@@ -36,6 +36,32 @@ void Planning::rewrite_local(Node& op, const std::function<void(Node&)>& rewrite
   rewrite(op);
 }
 
+std::optional<SiteInput> Planning::find_input(Node& top, const TableSet& needed) {
+  for (SiteInput found{.input = &top}; covers(tables_returned(**found.input), needed);) {
+    LogicalOperator& op = **found.input;
+    if (auto whole = reach(op)) {
+      found.reach = std::move(*whole);
+      return found;
+    }
+    const bool is_plain_join = op.type == Op::LOGICAL_COMPARISON_JOIN;
+    if (!is_plain_join && op.type != Op::LOGICAL_FILTER && op.type != Op::LOGICAL_CROSS_PRODUCT) break;
+    bool is_volatile = false;
+    for_each_expression(op, [&](Expr& expr) { is_volatile = is_volatile || expr->IsVolatile(); });
+    const JoinType type = is_plain_join ? op.Cast<LogicalJoin>().join_type : JoinType::INNER;
+    if (is_volatile || type == JoinType::OUTER || type == JoinType::RIGHT) break;
+
+    bool goes_right = false;
+    if (op.children.size() == 2 && (type == JoinType::INNER || type == JoinType::LEFT)) {
+      goes_right = needed.empty() ? estimator.rows(*op.children[1]) > estimator.rows(*op.children[0])
+                                  : covers(tables_returned(*op.children[1]), needed);
+    }
+    found.is_optional = found.is_optional || (goes_right && type == JoinType::LEFT);
+    found.path.push_back(&op);
+    found.input = &op.children[goes_right ? 1 : 0];
+  }
+  return {};
+}
+
 bool Planning::can_write(const Site& site, const Terms& columns, const Expression& expr) {
   try {
     return !ExpressionWriter(*site.dialect, columns).write(expr).opaque;

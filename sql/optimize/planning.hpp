@@ -21,6 +21,14 @@ struct Reach {
   Terms columns;
 };
 
+/// An input that a site runs, below operators that only drop or repeat its rows.
+struct SiteInput {
+  Node* input = nullptr;
+  Reach reach;
+  std::vector<LogicalOperator*> path;  ///< Those operators, from the top.
+  bool is_optional = false;            ///< They may also make up rows of NULLs for it.
+};
+
 /// One query's plan while the optimizer works on it.
 class Planning {
  public:
@@ -35,6 +43,8 @@ class Planning {
   std::optional<Reach> reach(LogicalOperator& op);
   /// Calls `rewrite` for each operator from `op` down that no site runs, children first.
   void rewrite_local(Node& op, const std::function<void(Node&)>& rewrite);
+  /// The largest such input from `top` down that has every column of the tables `needed`.
+  std::optional<SiteInput> find_input(Node& top, const TableSet& needed);
   /// Whether a site can compute `expr` from `columns`.
   static bool can_write(const Site& site, const Terms& columns, const Expression& expr);
 
@@ -51,14 +61,6 @@ class Planning {
   Estimator estimator;
   shared_ptr<Binder> binder;
 };
-
-/// `expressions` as a list.
-template <class... Expressions>
-vector<Expr> list_of(Expressions... expressions) {
-  vector<Expr> list;
-  (list.push_back(std::move(expressions)), ...);
-  return list;
-}
 
 // The rewrites, in the order that they run. Each keeps the answer, and lets more of the work go to the sources.
 void flatten_subqueries(Planning& planning);

@@ -1,18 +1,25 @@
 #include "sql/output/caster.hpp"
 
-#include <duckdb/common/type_visitor.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/main/connection.hpp>
 
+#include "sql/time_zone.hpp"
+
 namespace aques::sql {
 
-Caster::Caster(const Engine* engine) : engine_(engine) {}
+Caster::Caster(const ResultColumns& columns, const Engine* engine) : engine_(engine) {
+  for (const auto& column : columns) {
+    if (!column.time_zone.empty()) time_zone_ = column.time_zone;
+  }
+}
+
 Caster::~Caster() = default;
 
 duckdb::ClientContext& Caster::context() {
   if (!connection_) {
     if (engine_ == nullptr) engine_ = &own_engine_.emplace(EngineSettings{});
     connection_ = std::make_unique<duckdb::Connection>(engine_->database());
+    use_time_zone(*connection_->context, time_zone_);
     connection_->BeginTransaction();
   }
   return *connection_->context;
@@ -21,7 +28,7 @@ duckdb::ClientContext& Caster::context() {
 duckdb::Vector Caster::cast(duckdb::Vector& values, size_t count, const duckdb::LogicalType& type) {
   if (values.GetType() == type) return duckdb::Vector(values);
   duckdb::Vector result(type, std::max<size_t>(count, 1));
-  if (duckdb::TypeVisitor::Contains(values.GetType(), duckdb::LogicalTypeId::TIMESTAMP_TZ)) {
+  if (has_instants(values.GetType())) {
     duckdb::VectorOperations::Cast(context(), values, result, count);
   } else {
     duckdb::VectorOperations::DefaultCast(values, result, count);

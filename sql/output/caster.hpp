@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "sql/engine.hpp"
+#include "sql/pages/columns.hpp"
 
 namespace duckdb {
 class Connection;
@@ -31,7 +32,8 @@ class TextColumn {
 /// its own when it first meets them.
 class Caster {
  public:
-  explicit Caster(const Engine* engine = nullptr);
+  /// For the values of a result with these `columns`, which say its time zone.
+  explicit Caster(const ResultColumns& columns, const Engine* engine = nullptr);
   ~Caster();
 
   duckdb::Vector cast(duckdb::Vector& values, size_t count, const duckdb::LogicalType& type);
@@ -43,6 +45,7 @@ class Caster {
  private:
   std::optional<Engine> own_engine_;
   const Engine* engine_;
+  std::string time_zone_;
   std::unique_ptr<duckdb::Connection> connection_;
 };
 

@@ -208,7 +208,7 @@ class JsonEncoder : public Encoder {
 std::unique_ptr<Encoder> make_json_encoder(const Output& output) { return std::make_unique<JsonEncoder>(output); }
 
 struct JsonRows::State {
-  State(const Engine& engine, const ResultColumns& columns) : caster(&engine), array(caster, columns, "") {
+  State(const Engine& engine, const ResultColumns& columns) : caster(columns, &engine), array(caster, columns, "") {
     chunk.Initialize(duckdb::Allocator::DefaultAllocator(), parse_types(columns));
   }
 

@@ -24,6 +24,8 @@ std::unique_ptr<Encoder> make_encoder(Format format, const Output& output) {
 }  // namespace
 
 struct ResultWriter::State {
+  explicit State(const ResultColumns& columns) : caster(columns) {}
+
   Caster caster;
   PageReader pages;
   duckdb::DataChunk chunk;
@@ -32,7 +34,7 @@ struct ResultWriter::State {
 };
 
 ResultWriter::ResultWriter(Format format, const ResultColumns& columns, ByteSink sink)
-    : state_(std::make_unique<State>()) {
+    : state_(std::make_unique<State>(columns)) {
   const Output output{columns, parse_types(columns), state_->caster, std::move(sink)};
   state_->chunk.Initialize(duckdb::Allocator::DefaultAllocator(), output.types);
   state_->encoder = make_encoder(format, output);

@@ -337,46 +337,50 @@ Term ExpressionWriter::window(const BoundWindowExpression& window) const {
 }
 
 std::string ExpressionWriter::condition(const Expression& expr) const {
+  const auto type = expr.GetExpressionType();
+  if (expr.GetExpressionClass() == ExpressionClass::BOUND_COMPARISON) {
+    const auto& comparison = expr.Cast<BoundComparisonExpression>();
+    return condition({type, write(*comparison.left), write(*comparison.right)});
+  }
   const Term exact = write(expr);
   if (exact.opaque) throw Refusal{"the source does not compute with " + exact.origin + " as DuckDB does"};
-  const auto indexable = on_bare_columns(expr);
-  return indexable ? *indexable + " AND " + exact.sql : exact.sql;
-}
-
-std::optional<std::string> ExpressionWriter::on_bare_columns(const Expression& expr) const {
-  const auto type = expr.GetExpressionType();
   std::vector<Term> operands;
-  if (expr.GetExpressionClass() == ExpressionClass::BOUND_COMPARISON) {
-    operands = {write(*expr.Cast<BoundComparisonExpression>().left),
-                write(*expr.Cast<BoundComparisonExpression>().right)};
-  } else if (type == ExpressionType::COMPARE_BETWEEN) {
+  if (type == ExpressionType::COMPARE_BETWEEN) {
     const auto& between = expr.Cast<BoundBetweenExpression>();
     operands = {write(*between.input), write(*between.lower), write(*between.upper)};
   } else if (type == ExpressionType::COMPARE_IN) {
     operands = write_all(expr.Cast<BoundOperatorExpression>().children);
   }
+  return on_bare_columns(type, operands) + exact.sql;
+}
+
+std::string ExpressionWriter::condition(const Comparison& comparison) const {
+  const auto& [type, left, right] = comparison;
+  return on_bare_columns(type, {left, right}) + compare(type, left, right).sql;
+}
+
+std::string ExpressionWriter::on_bare_columns(ExpressionType type, const std::vector<Term>& operands) const {
   if (type == ExpressionType::COMPARE_NOTEQUAL || type == ExpressionType::COMPARE_DISTINCT_FROM ||
       type == ExpressionType::COMPARE_NOT_DISTINCT_FROM) {
     return {};
   }
   const bool is_equality = type == ExpressionType::COMPARE_EQUAL || type == ExpressionType::COMPARE_IN;
   // One side is bared at a time: two stored columns may have collations that cannot be compared.
-  const bool is_binary = expr.GetExpressionClass() == ExpressionClass::BOUND_COMPARISON;
-  std::vector<std::string> conditions;
+  const bool is_binary = type != ExpressionType::COMPARE_BETWEEN && type != ExpressionType::COMPARE_IN;
+  std::string conditions;
   for (size_t side = 0; side < std::min<size_t>(operands.size(), is_binary ? 2 : 1); ++side) {
     if (operands[side].narrowing < (is_equality ? Narrowing::equality : Narrowing::order)) continue;
-    // MySQL 9.6 loses rows from a semi-join that also equates stored text with another row's bytes.
     const bool joins_text =
         kind_of(operands[side].type) == kind::text && std::ranges::count_if(operands, &Term::varies) > 1;
-    if (joins_text && &dialect_ == &mysql_dialect()) continue;
+    if (joins_text && !dialect_.narrows_text_joins) continue;
     auto sql = texts(operands);
     sql[side] = operands[side].bare;
-    conditions.push_back(is_binary     ? sql[0] + " " + comparison_name(type) + " " + sql[1]
-                         : is_equality ? sql[0] + " IN (" + joined({sql.begin() + 1, sql.end()}, ", ") + ")"
-                                       : sql[0] + " BETWEEN " + sql[1] + " AND " + sql[2]);
+    conditions += is_binary     ? sql[0] + " " + comparison_name(type) + " " + sql[1]
+                  : is_equality ? sql[0] + " IN (" + joined({sql.begin() + 1, sql.end()}, ", ") + ")"
+                                : sql[0] + " BETWEEN " + sql[1] + " AND " + sql[2];
+    conditions += " AND ";
   }
-  if (conditions.empty()) return {};
-  return joined(conditions, " AND ");
+  return conditions;
 }
 
 std::optional<std::string> ExpressionWriter::narrowing(const Expression& expr) const {

@@ -29,6 +29,13 @@ struct Term {
   int magnitude = 0;  ///< As in Call::Argument.
 };
 
+/// Two values, and how they are compared.
+struct Comparison {
+  ExpressionType type;
+  Term left;
+  Term right;
+};
+
 /// The magnitude of a floating-point column, which may hold any value.
 inline constexpr int any_magnitude = 400;
 
@@ -46,6 +53,7 @@ class ExpressionWriter {
   Term write(const Expression& expr) const;
   /// `expr` as a condition, with what lets the target use its indexes.
   std::string condition(const Expression& expr) const;
+  std::string condition(const Comparison& comparison) const;
   /// A condition that holds at least where `expr` does, if the dialect has one.
   std::optional<std::string> narrowing(const Expression& expr) const;
   /// An aggregate; or, given its `over` clause, a window function.
@@ -74,7 +82,8 @@ class ExpressionWriter {
   Term operation(const BoundOperatorExpression& expr) const;
   Term membership(const BoundOperatorExpression& expr) const;
   Term choice(const BoundCaseExpression& expr) const;
-  std::optional<std::string> on_bare_columns(const Expression& expr) const;
+  /// The looser conditions that can use an index, each followed by AND.
+  std::string on_bare_columns(ExpressionType type, const std::vector<Term>& operands) const;
   std::string frame_edge(WindowBoundary edge, const Expr& offset) const;
   void require_type(const LogicalType& type) const;
 

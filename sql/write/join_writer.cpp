@@ -1,7 +1,6 @@
 // The joins of PlanWriter, and the subqueries that DuckDB has turned into joins.
 #include <algorithm>
 
-#include "sql/hazards.hpp"
 #include "sql/write/plan_writer.hpp"
 
 namespace aques::sql {
@@ -22,6 +21,18 @@ void make_nullable(Select& select) {
 
 bool all_are(const LogicalComparisonJoin& join, ExpressionType comparison) {
   return std::ranges::all_of(join.conditions, [&](const JoinCondition& one) { return one.comparison == comparison; });
+}
+
+bool may_have_index(const Term& side) { return side.is_name || side.narrowing != Narrowing::none; }
+
+/// Sources have no hash or index for IS NOT DISTINCT FROM. It is `=` where one side is never NULL.
+Comparison written(const JoinCondition& condition, const ExpressionWriter& writer) {
+  Comparison comparison{condition.comparison, writer.write(*condition.left), writer.write(*condition.right)};
+  if (comparison.type == ExpressionType::COMPARE_NOT_DISTINCT_FROM &&
+      !(comparison.left.nullable && comparison.right.nullable)) {
+    comparison.type = ExpressionType::COMPARE_EQUAL;
+  }
+  return comparison;
 }
 
 }  // namespace
@@ -72,32 +83,27 @@ Select PlanWriter::correlation(LogicalDelimGet& op) {
   return wrap(std::move(select));
 }
 
-std::vector<std::string> PlanWriter::join_conditions(LogicalOperator& op, Terms& columns) {
+PlanWriter::Conditions PlanWriter::join_conditions(LogicalOperator& op, Terms& columns) {
   const ExpressionWriter writer(dialect_, columns);
-  const bool drops_unmatched = is_join(op) && op.Cast<LogicalJoin>().join_type == JoinType::INNER;
-  std::vector<std::string> conditions;
-  bool has_equality = false;
-  for (auto& predicate : join_predicates(op)) {
-    if (op.type != Op::LOGICAL_ANY_JOIN) {
-      auto& comparison = predicate->Cast<BoundComparisonExpression>();
-      // Sources have no hash or index for IS NOT DISTINCT FROM. It is `=` where one side is never NULL.
-      if (comparison.GetExpressionType() == ExpressionType::COMPARE_NOT_DISTINCT_FROM &&
-          !(writer.write(*comparison.left).nullable && writer.write(*comparison.right).nullable)) {
-        comparison.SetExpressionTypeUnsafe(ExpressionType::COMPARE_EQUAL);
-      }
-      if (comparison.GetExpressionType() == ExpressionType::COMPARE_EQUAL) {
-        const std::array sides{writer.write(*comparison.left), writer.write(*comparison.right)};
-        const auto has_index = [](const Term& side) { return side.is_name || side.narrowing != Narrowing::none; };
-        has_equality = has_equality || (std::ranges::all_of(sides, &Term::varies) &&
-                                        (dialect_.hash_joins || std::ranges::any_of(sides, has_index)));
-        for (const auto* side : {comparison.left.get(), comparison.right.get()}) {
-          if (drops_unmatched && as_column(*side)) columns.at(*as_column(*side)).nullable = false;
-        }
+  Conditions conditions;
+  if (op.type == Op::LOGICAL_ANY_JOIN) {
+    for (const auto& predicate : join_predicates(op)) conditions.sql.push_back(writer.condition(*predicate));
+  } else if (is_join(op)) {
+    for (const auto& condition : op.Cast<LogicalComparisonJoin>().conditions) {
+      const auto& comparison = conditions.comparisons.emplace_back(written(condition, writer));
+      conditions.sql.push_back(writer.condition(comparison));
+      if (comparison.type != ExpressionType::COMPARE_EQUAL || op.Cast<LogicalJoin>().join_type != JoinType::INNER)
+        continue;
+      for (const auto* side : {condition.left.get(), condition.right.get()}) {
+        if (const auto column = as_column(*side)) columns.at(*column).nullable = false;
       }
     }
-    conditions.push_back(writer.condition(*predicate));
   }
-  if (has_equality || dialect_.joins_without_equality) return conditions;
+  const auto is_key = [&](const Comparison& one) {
+    return one.type == ExpressionType::COMPARE_EQUAL && one.left.varies && one.right.varies &&
+           (dialect_.hash_joins || may_have_index(one.left) || may_have_index(one.right));
+  };
+  if (dialect_.joins_without_equality || std::ranges::any_of(conditions.comparisons, is_key)) return conditions;
   const double left = estimator_.rows(*op.children[0]);
   const double right = estimator_.rows(*op.children[1]);
   const bool is_full = is_join(op) && op.Cast<LogicalJoin>().join_type == JoinType::OUTER;
@@ -115,7 +121,7 @@ Select PlanWriter::combine(LogicalOperator& op, JoinType type, Select left, Sele
 
   Terms columns = left.columns;
   columns.insert(right.columns.begin(), right.columns.end());
-  const auto conditions = join_conditions(op, columns);
+  const auto conditions = join_conditions(op, columns).sql;
   if (type == JoinType::OUTER) make_nullable(left);
   if (type != JoinType::INNER) {
     make_nullable(right);
@@ -131,18 +137,12 @@ Select PlanWriter::combine(LogicalOperator& op, JoinType type, Select left, Sele
 }
 
 Select PlanWriter::test_membership(LogicalComparisonJoin& op, Select left, Select right) {
-  // DuckDB has these joins by name, and cannot turn every EXISTS back into one: not one over a full join, say.
-  const bool by_name =
-      op.join_type != JoinType::MARK && (&dialect_ == &duckdb_dialect() || &dialect_ == &peer_dialect());
-  if (idx_t ranges = 0;
-      by_name && &dialect_ == &duckdb_dialect() && op.HasEquality(ranges) && !has_only_equalities(op)) {
-    throw Refusal{"the source's DuckDB is not exact for this join"};
-  }
+  const bool by_name = dialect_.named_semi_joins && op.join_type != JoinType::MARK;
   if (by_name) right = wrap(std::move(right));
   Terms columns = left.columns;
   columns.insert(right.columns.begin(), right.columns.end());
   const ExpressionWriter writer(dialect_, columns);
-  const auto conditions = join_conditions(op, columns);
+  const auto [conditions, comparisons] = join_conditions(op, columns);
 
   if (by_name) {
     left.from += (op.join_type == JoinType::SEMI ? " SEMI JOIN " : " ANTI JOIN ") + right.from + " ON " +
@@ -155,14 +155,9 @@ Select PlanWriter::test_membership(LogicalComparisonJoin& op, Select left, Selec
   std::vector<Term> offered;
   bool is_plain_in = true;
   bool has_nulls = false;
-  for (const auto& condition : op.conditions) {
-    const Term outer = writer.write(*condition.left);
-    const Term inner = writer.write(*condition.right);
-    const bool equates =
-        condition.comparison == ExpressionType::COMPARE_EQUAL ||
-        (condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM && !(outer.nullable && inner.nullable));
+  for (const auto& [type, outer, inner] : comparisons) {
     is_plain_in =
-        is_plain_in && equates &&
+        is_plain_in && type == ExpressionType::COMPARE_EQUAL &&
         writer.apply("=", {outer, inner}, LogicalType::BOOLEAN).sql == "(" + outer.sql + " = " + inner.sql + ")";
     has_nulls = has_nulls || outer.nullable || inner.nullable;
     wanted.push_back(outer.sql);

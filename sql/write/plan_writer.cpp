@@ -236,8 +236,7 @@ Select PlanWriter::limit(LogicalOperator& op) {
 Select PlanWriter::set_operation(LogicalSetOperation& op) {
   const bool compares = op.type != Op::LOGICAL_UNION || !op.setop_all;
   if (compares && op.setop_all && !dialect_.bag_operations) throw Refusal{"the source has it only without ALL"};
-  // MySQL 9.6 has intersected a constant date with rows that lack it, and found it there.
-  if (op.type != Op::LOGICAL_UNION && &dialect_ == &mysql_dialect()) throw Refusal{"the source is not exact for it"};
+  if (op.type != Op::LOGICAL_UNION && !dialect_.set_comparisons) throw Refusal{"the source is not exact for it"};
   std::vector<std::string> sides;
   std::vector<Term> columns(op.column_count, Term{.nullable = false});
   for (auto& child : op.children) {

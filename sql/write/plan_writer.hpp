@@ -63,7 +63,12 @@ class PlanWriter {
   Select join(LogicalOperator& op);
   Select combine(LogicalOperator& op, JoinType type, Select left, Select right);
   Select test_membership(LogicalComparisonJoin& op, Select left, Select right);
-  std::vector<std::string> join_conditions(LogicalOperator& op, Terms& columns);
+  /// A join's conditions as SQL and, where it has comparisons, as those.
+  struct Conditions {
+    std::vector<std::string> sql;
+    std::vector<Comparison> comparisons;
+  };
+  Conditions join_conditions(LogicalOperator& op, Terms& columns);
   Select correlation(LogicalDelimGet& op);
 
   // select.cpp

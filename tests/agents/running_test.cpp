@@ -61,7 +61,7 @@ TEST_CASE("queries finish with every cap set to 1, and spill past the memory lim
   const auto chain = [](const std::string& outer, const std::string& inner) {
     return std::format(
         "SELECT count(*) AS n FROM {0}.t a JOIN {1}.t b ON b.pad = a.pad JOIN {0}.t c ON c.pad = "
-        "reverse(reverse(b.pad))",
+        "reverse(reverse(b.pad)) AND c.id > 0",
         outer, inner);
   };
   std::list<Process> queries;

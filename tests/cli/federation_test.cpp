@@ -79,6 +79,24 @@ TEST_CASE_FIXTURE(TwoNodes, "two nodes join PostgreSQL, SQLite and CSV as DuckDB
   CHECK(output_of({"status", office.folder()}).contains(" | up\n"));
 }
 
+TEST_CASE("a query has one time zone, whatever those of its client and of a peer") {
+  const TempFolder data;
+  TestNode office("office");
+  TestNode depot("depot");
+  depot.add_source("log", data.write("log.csv", "moment\n2024-06-30 20:00:00+00\n2024-06-30 23:00:00\n"),
+                   {"--share", "--option", "type.moment=TIMESTAMPTZ"});
+  link(office, depot);
+  office.start({}, {.environment = {"TZ=Asia/Tokyo"}});
+  depot.start({}, {.environment = {"TZ=America/Lima"}});
+  office.await("log");
+  const Words query =
+      office.asking("SELECT moment, day(moment) AS d FROM log WHERE moment > '2024-06-30 21:30' ORDER BY 1");
+  const Launch client{.environment = {"TZ=Europe/Oslo"}};
+  CHECK(output_of(query, client) == "moment,d\n2024-07-01 05:00:00+09,1\n2024-07-01 08:00:00+09,1\n");
+  CHECK(output_of(query + Words{"--time-zone", "utc"}, client) == "moment,d\n2024-06-30 23:00:00+00,30\n");
+  CHECK(run_aques(query + Words{"--time-zone", "Mars/Olympus"}).err.contains("no time zone \"Mars/Olympus\""));
+}
+
 TEST_CASE_FIXTURE(TwoNodes, "a source that is not shared is invisible to the peer") {
   CHECK(depot.csv("SELECT wage FROM wages") == "wage\n31337\n");
   const std::string tables = office.csv("SHOW TABLES");

@@ -1,10 +1,12 @@
-// Runs each file in cases/ against fresh sources called pg, my, lite and duck. Its lines are:
+// Runs each file in cases/ against fresh sources called pg, my, lite, duck and files. Its lines are:
 //   pg> SQL      runs at that source; several sources are written as pg,my>
+//   files> SQL   runs in DuckDB, with @ standing for that source's folder
 //   each pg my   runs the queries that follow once for each of these sources, with @ standing for it
 //   ? SQL        a query, which the lines that follow are about, with pushdown on and off
 //   = 1|x;2|y    its rows, in order
 //   ! a, b       words that its error must hold
 //   pushed       the sources compute all of it, but for a last sort
+//   moves 3      the sources send no more rows than this
 //   here filter  this operator is not sent to them
 // A line that starts with a space continues the one before.
 #include <doctest/doctest.h>
@@ -41,10 +43,12 @@ class Script {
   Script() {
     set_up("lite", "PRAGMA user_version = 1");
     set_up("duck", "");
+    folder_.write("files/one.csv", "n\n1\n");
     client_.emplace(cli::Settings{.sources = {{"pg", postgres().url(postgres_)},
                                               {"my", mysql().url(mysql_)},
                                               {"lite", folder_.path() / "lite"},
-                                              {"duck", folder_.path() / "duck"}}});
+                                              {"duck", folder_.path() / "duck"},
+                                              {"files", folder_.path() / "files"}}});
   }
 
   void run(const std::string& line) {
@@ -71,6 +75,8 @@ class Script {
     if (source == "my") mysql().execute(mysql_, sql);
     if (source == "lite") run_sqlite(folder_.path() / source, "PRAGMA synchronous = OFF;" + sql);
     if (source == "duck") run_duckdb(folder_.path() / source, sql);
+    if (source == "files")
+      run_duckdb(folder_.path() / "scratch", StringUtil::Replace(sql, "@", folder_.path() / source));
   }
 
   void check(const std::string& sql, const std::string& word, const std::string& expected) {
@@ -78,6 +84,10 @@ class Script {
       const std::string local = client_->local_operators(sql);
       INFO("operators here: ", local);
       CHECK((word == "here" ? local.contains(expected) : local.empty() || local == "order by"));
+      return;
+    }
+    if (word == "moves") {
+      CHECK(client_->rows_moved(sql) <= std::stoul(expected));
       return;
     }
     REQUIRE((word == "=" || word == "!"));

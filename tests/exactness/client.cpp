@@ -58,6 +58,13 @@ std::string Client::local_operators(const std::string& sql) {
   return names;
 }
 
+uint64_t Client::rows_moved(const std::string& sql) {
+  const auto plan = nlohmann::json::parse(text_of(ask("EXPLAIN (ANALYZE, FORMAT json) " + sql)));
+  uint64_t rows = 0;
+  for (const auto& fragment : plan.at("fragments")) rows += fragment.at("rows").get<uint64_t>();
+  return rows;
+}
+
 std::string text_of(const Rows& rows) {
   std::string text;
   for (const Row& row : rows) {

@@ -19,6 +19,8 @@ class Client {
   Rows ask(const std::string& sql, bool pushdown = true);
   /// The names of the operators that stay on this node, projections aside, from the top and with spaces between.
   std::string local_operators(const std::string& sql);
+  /// Runs `sql`, and counts the rows that its fragments return.
+  uint64_t rows_moved(const std::string& sql);
 
  private:
   struct Parts;

@@ -33,8 +33,8 @@ std::vector<std::string> comparable(const Rows& rows, bool is_ordered) {
   return lines;
 }
 
-std::optional<std::vector<std::string>> expected(World& world, const Generated& query, bool optimized) try {
-  return comparable(world.expected(query.sql, optimized), query.is_ordered);
+std::optional<std::vector<std::string>> expected(World& world, const Generated& query) try {
+  return comparable(world.expected(query.sql), query.is_ordered);
 } catch (const std::runtime_error&) {
   return {};
 }
@@ -56,7 +56,7 @@ TEST_CASE("queries on which MySQL errs, given these very rows, have DuckDB's ans
     World world(seed / seeds_per_world);
     const Generated query = generate_query(seed);
     INFO("seed ", seed, ": ", query.sql);
-    const std::string problem = difference(world, query, expected(world, query, true).value(), true);
+    const std::string problem = difference(world, query, expected(world, query).value(), true);
     CHECK_MESSAGE(problem.empty(), problem);
   }
 }
@@ -72,14 +72,9 @@ TEST_CASE("generated queries have DuckDB's answers") {
     if (!world || seed % seeds_per_world == 0) world.emplace(seed / seeds_per_world);
     const Generated query = generate_query(seed);
     INFO("seed ", seed, ": ", query.sql);
-    const auto theirs = expected(*world, query, true);
+    const auto theirs = expected(*world, query);
     if (!theirs) continue;  // It overflows, say.
     const std::string problem = difference(*world, query, *theirs, seed % 10 != 9);
-    // Where DuckDB's answer depends on its own plan, there is none to compare with.
-    if (!problem.empty() && expected(*world, query, false) != theirs) {
-      MESSAGE("seed ", seed, " is passed over: DuckDB answers otherwise without its optimizer");
-      continue;
-    }
     if (!problem.empty()) FAIL_CHECK(problem, "\n", text_of(world->client().ask("EXPLAIN " + query.sql)));
     ++compared;
     with_rows += theirs->empty() ? 0 : 1;

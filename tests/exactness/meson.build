@@ -5,7 +5,7 @@ exactness_tests = executable('exactness-tests',
   'generator.cpp',
   'world.cpp',
   objects: cli_lib.extract_objects('node.cpp', 'settings.cpp', 'settings_file.cpp'),
-  dependencies: [doctest_dep, agents_dep, program_support_dep],
+  dependencies: [doctest_dep, agents_dep, access_dep, program_support_dep],
   override_options: test_options,
   build_by_default: false)
 # A zone with summer time, so that a pushed expression that depends on the zone shows.

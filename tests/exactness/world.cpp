@@ -272,6 +272,9 @@ struct World::Parts {
 
 World::World(uint64_t seed) : parts_(std::make_unique<Parts>(seed)) {
   parts_->query("SET threads = 1");
+  // The reference does without what makes DuckDB contradict itself. cases/duckdb.test has an example of each.
+  parts_->query("SET disabled_optimizers = 'build_side_probe_side,join_filter_pushdown,statistics_propagation'");
+  parts_->query("SET nested_loop_join_threshold = 1000000000000");
   for (const auto& source : world_sources)
     (source == "far" ? parts_->peer : parts_->near).add_source(source, parts_->make(source), {"--share"});
   link(parts_->near, parts_->peer);
@@ -284,9 +287,6 @@ World::~World() = default;
 
 Client& World::client() { return *parts_->client; }
 
-Rows World::expected(const std::string& sql, bool optimized) {
-  parts_->query(optimized ? "PRAGMA enable_optimizer" : "PRAGMA disable_optimizer");
-  return parts_->query(sql);
-}
+Rows World::expected(const std::string& sql) { return parts_->query(sql); }
 
 }  // namespace aques::testing

@@ -39,7 +39,7 @@ class World {
 
   Client& client();
   /// Plain DuckDB's answer. Throws if it has none.
-  Rows expected(const std::string& sql, bool optimized = true);
+  Rows expected(const std::string& sql);
 
  private:
   struct Parts;

@@ -89,6 +89,12 @@ TEST_CASE_FIXTURE(Folder, "an ambiguous or broken file names the cause and the o
   CHECK(read(totals, {{"totals", "drop"}}) == "id BIGINT, name VARCHAR, n BIGINT = 1|x|5");
   CHECK(read(totals, {{"totals", "keep"}}) == "id VARCHAR, name VARCHAR, n BIGINT = 1|x|5;Total|NULL|5");
 
+  const char* units = "Parts\n\nname,mass,day\n-,kg,-\nbolt,0.5,2024-04-03\n";
+  fails_with([&] { read(units); }, {"t.csv", "'kg'", "units=drop"});
+  CHECK(read(units, {{"units", "drop"}}) == "name VARCHAR, mass DOUBLE, day DATE = bolt|0.5|2024-04-03");
+  CHECK(read(units, {{"units", "keep"}}) == "name VARCHAR, mass VARCHAR, day VARCHAR = -|kg|-;bolt|0.5|2024-04-03");
+  CHECK(read("name,n\nx,n/a\ny,1\n") == "name VARCHAR, n VARCHAR = x|n/a;y|1");
+
   const char* years = "name,2023,2024\nx,1,2\n";
   fails_with([&] { read(years); }, {"t.csv", "header=true"});
   CHECK(read(years, {{"header", "true"}}) == "name VARCHAR, 2023 BIGINT, 2024 BIGINT = x|1|2");

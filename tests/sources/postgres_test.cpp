@@ -83,11 +83,23 @@ TEST_CASE_FIXTURE(Database, "a PostgreSQL value that cannot be read names the ov
   };
   for (const auto& [declared, values, shown, type, rows] : cases) {
     fill(declared, values);
-    fails_with([&] { reader.rows("t"); }, {"s.t.v", shown, "type.t.v=" + type});
+    fails_with([&] { Reader(postgres().url(name)).rows("t"); }, {"s.t.v", shown, "type.t.v=" + type});
     CHECK(Reader(postgres().url(name), {{"type.t.v", type}}).rows("t") == rows);
   }
   fails_with([&] { Reader(postgres().url(name), {{"type.t.w", "DOUBLE"}}).rows("t"); }, {"type.t.w", "no column"});
   fails_with([&] { Reader(postgres().url(name), {{"type.t.v", "DUBBLE"}}); }, {"type.t.v", "DUBBLE"});
+}
+
+TEST_CASE_FIXTURE(Database, "a NUMERIC without a scale is described again once a value outgrows it") {
+  run("CREATE TABLE t AS SELECT 0::numeric AS v FROM generate_series(1, 10000); INSERT INTO t VALUES (1e-12)");
+  const sql::Table before = reader.describe("t");
+  REQUIRE(before.columns[0].type == "DECIMAL(38,9)");
+  const auto total = [&] {
+    return scan(*reader.open("t"), "SELECT sum(v) FROM t", {{"total", reader.describe("t").columns[0].type}});
+  };
+  fails_with(total, {"0.000000000001", "run the query again"});
+  CHECK_THROWS_AS(reader.source->open({{before.name, before.version}}, 1, {}), sql::SchemaChanged);
+  CHECK(total() == "0.000000000001");
 }
 
 TEST_CASE_FIXTURE(Database, "views, partitions and other schemas are tables, whatever the search path") {

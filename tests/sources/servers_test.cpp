@@ -120,6 +120,15 @@ TEST_CASE_TEMPLATE("a query waits for a connection, and can be cancelled there",
   CHECK(waiting.get() == "1;2");
 }
 
+TEST_CASE_TEMPLATE("a query does not wait for a connection without end", Kind, Postgres, Mysql) {
+  const Database<Kind> database;
+  Reader reader(database.url, {{"connections", "1"}, {"wait_timeout", "1"}});
+  auto snapshot = reader.open("t");
+  fails_with([&] { reader.rows("t"); }, {"all of its connections", "1 s", "wait_timeout"});
+  snapshot.reset();
+  CHECK(reader.rows("t") == "1;2");
+}
+
 TEST_CASE_TEMPLATE("a password comes from the URL, the environment or a file, and is never shown", Kind, Postgres,
                    Mysql) {
   const Database<Kind> database;

@@ -9,6 +9,7 @@
 #include "sql/execute/restriction.hpp"
 #include "sql/execute/root.hpp"
 #include "sql/optimize/optimizer.hpp"
+#include "sql/repairs.hpp"
 #include "sql/types.hpp"
 
 namespace aques::testing {
@@ -82,6 +83,7 @@ struct Lab::Parts {
 };
 
 Lab::Lab(const std::string& setup) : parts_(std::make_unique<Parts>()) {
+  sql::repair_all_plans(parts_->database);  // As a DuckDB source does.
   parts_->run("CREATE SCHEMA a; CREATE SCHEMA b; CREATE SCHEMA c; SET search_path = 'a,b,c'");
   for (auto& statement : parts_->connection.ExtractStatements(setup)) {
     if (const auto result = parts_->connection.Query(std::move(statement)); result->HasError()) result->ThrowError();

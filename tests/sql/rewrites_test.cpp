@@ -151,6 +151,18 @@ TEST_CASE("repeats that do not count are not sent") {
   check("SELECT quantity FROM sale EXCEPT SELECT town FROM old_sale JOIN buyer USING (buyer)", 130);
 }
 
+TEST_CASE("equal fragments are read once") {
+  check("SELECT count(*) FROM buyer x JOIN sale ON sale.buyer = x.buyer JOIN buyer y ON y.buyer = sale.item");
+  const std::string twice =
+      "SELECT name, town FROM buyer UNION ALL SELECT name, town FROM c.town UNION ALL SELECT name, town FROM buyer";
+  check(twice, 65);
+  CHECK(shop().plan(twice).fragments.size() == 2);
+  // Keys that suit one of them take no rows from the other.
+  check(
+      "SELECT x.name FROM buyer x JOIN c.town ON x.buyer = town.town UNION ALL SELECT name || buyer FROM (FROM buyer "
+      "UNION ALL BY NAME FROM c.item)");
+}
+
 TEST_CASE("EXISTS with more than an equality tells rows of one key apart") {
   for (const char* test : {"EXISTS", "NOT EXISTS"}) {
     for (const char* table : {"sale", "old_sale"}) {
@@ -215,6 +227,17 @@ TEST_CASE("what only DuckDB runs is answered here") {
       "SELECT strftime(day, '%d %b'), regexp_replace(day::VARCHAR, '-', '/', 'g'), round(price, 1), day + INTERVAL 1 "
       "MONTH, to_json(id) FROM sale WHERE id < 3");
   CHECK_THROWS(shop().answer("SELECT (SELECT id FROM sale)"));
+}
+
+TEST_CASE("a window here does not take quadratic time") {
+  check(
+      "SELECT sum(s), max(m) FROM (SELECT sum(n) OVER (ORDER BY n) AS s, avg(n) OVER () AS m FROM range(1000000) "
+      "t(n))");
+}
+
+TEST_CASE("a window over all rows is right where its first input is empty") {
+  const std::string rows = "(SELECT town FROM c.town WHERE hash(town) = 1 UNION ALL SELECT item FROM a.item)";
+  CHECK(shop().answer("SELECT DISTINCT count(*) OVER (), sum(town) OVER () FROM " + rows) == "20|190|\n");
 }
 
 TEST_CASE("tables are named by their source, or by themselves where that is clear") {
