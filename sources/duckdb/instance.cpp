@@ -10,6 +10,7 @@
 
 #include "sources/common/errors.hpp"
 #include "sql/dialects/dialect.hpp"
+#include "sql/query_guard.hpp"
 #include "sql/repairs.hpp"
 #include "sql/sandbox.hpp"
 #include "sql/time_zone.hpp"
@@ -93,6 +94,7 @@ void Instance::stream(const std::string& sql, const std::function<void(duckdb::D
                       const std::stop_token& stop) {
   duckdb::Connection connection = connect();
   const std::stop_callback interrupt(stop, [&] { connection.Interrupt(); });
+  const sql::QueryGuard guard(*connection.context);
   const auto pending = connection.PendingQuery(sql, true);
   if (pending->HasError()) fail(source_, pending->GetErrorObject(), stop);
   check(stop);  // Starting a query clears an interrupt.

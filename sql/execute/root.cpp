@@ -17,6 +17,7 @@
 
 #include "sql/error.hpp"
 #include "sql/execute/input_scan.hpp"
+#include "sql/query_guard.hpp"
 #include "sql/repairs.hpp"
 #include "sql/workspace.hpp"
 
@@ -144,6 +145,7 @@ void drive(const std::stop_token& stop, Step step) {
 
 uint64_t stream(ClientContext& context, Node tree, const PageSink& sink, const std::stop_token& stop) {
   const std::stop_callback interrupt(stop, [&] { context.Interrupt(); });
+  const QueryGuard guard(context);
   const auto pending = context.PendingQuery(make_uniq<LogicalPlanStatement>(std::move(tree)), true);
   if (pending->HasError()) pending->ThrowError();
   drive(stop, [&]() -> std::optional<bool> {
