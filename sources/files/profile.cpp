@@ -40,6 +40,25 @@ bool take(std::string_view& text, std::string_view letter) {
   return true;
 }
 
+bool take_last(std::string_view& text, std::string_view letter) {
+  if (!text.ends_with(letter)) return false;
+  text.remove_suffix(letter.size());
+  return true;
+}
+
+/// Removes a currency's sign from either end of `text`, and returns it.
+std::string_view take_currency(std::string_view& text) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  if (text.empty() || (is_digit(text.front()) && is_digit(text.back()))) return {};
+  for (const std::string_view sign : {"$", "€", "£", "¥", "₹"}) {
+    if (!take(text, sign) && !take_last(text, sign)) continue;
+    if (!take(text, "\u00A0")) take_last(text, "\u00A0");
+    text = trimmed(text);
+    return sign;
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -56,8 +75,27 @@ bool is_value(std::string_view text) {
   return !profile.settled() || text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+bool Profile::Numbers::take_signs(std::string_view& text) {
+  bool is_negative = false;
+  const auto take_minus = [&] {
+    if (is_negative || (is_negative = take(text, '-'))) return;
+    if (take(text, "\u2212")) {
+      is_negative = has_typography = true;
+    } else if (take_last(text, "-") || (text.ends_with(')') && take(text, '(') && take_last(text, ")"))) {
+      is_negative = has_ledger_minus = true;
+    }
+  };
+  take_minus();
+  const std::string_view sign = take_currency(text);
+  if (sign.empty()) return true;
+  take_minus();
+  has_typography = true;
+  if (currency.empty()) currency = sign;
+  return currency == sign;
+}
+
 bool Profile::Numbers::add(std::string_view text, char mark) {
-  has_typography |= !take(text, '-') && take(text, "\u2212");
+  if (!take_signs(text)) return false;
   if (!text.empty() && text[0] > '9') return has_exponent = is_word(text, {"nan", "inf", "infinity"});
   const std::string_view all = text;
   size_t whole = take_digits(text);
@@ -96,7 +134,8 @@ bool Profile::Numbers::add(std::string_view text, char mark) {
 }
 
 std::string Profile::Numbers::type() const {
-  if (has_gaps && !has_mark) return "VARCHAR";  // 612 345 678 may be a telephone number.
+  if (has_gaps && !has_mark) return "VARCHAR";                              // 612 345 678 may be a telephone number.
+  if (has_ledger_minus && !has_mark && currency.empty()) return "VARCHAR";  // (1) may be a note, and 2- a grade.
   if (!has_mark && !has_exponent && !beyond_bigint) return "BIGINT";
   if (has_exponent || !beyond_double) return "DOUBLE";
   return whole_digits + scale <= max_decimal_digits ? std::format("DECIMAL(38,{})", scale) : "VARCHAR";
@@ -157,6 +196,8 @@ Conversion Profile::conversion(const std::string& column, const Conventions& con
     const Numbers& numbers = mark == ',' ? with_comma_ : with_point_;
     type = mark == '\0' ? "VARCHAR" : numbers.type();
     if (numbers.has_gaps || numbers.has_typography) text = "translate(" + text + ", '\u2212 ''\u00A0\u202F', '-')";
+    if (!numbers.currency.empty()) text = std::format("replace({}, '{}', '')", text, numbers.currency);
+    if (numbers.has_ledger_minus) text = "regexp_replace(" + text + R"(, '^\((.*)\)$|^(.*)-$', '-\1\2'))";
     if (numbers.has_groups) text = std::format("replace({}, '{}', '')", text, mark == ',' ? '.' : ',');
     if (mark == ',') text = std::format("replace({}, ',', '.')", text);
   } else if (wanted && wanted->IsNumeric() && conventions.decimal_marks == std::set{','}) {

@@ -56,14 +56,18 @@ class Profile {
   /// What the values show if read with one decimal mark.
   struct Numbers {
     bool add(std::string_view text, char mark);
+    /// Removes the signs around a number's digits. False if they are not those of an amount in the column's currency.
+    bool take_signs(std::string_view& text);
     std::string type() const;
 
     size_t whole_digits = 0;
     size_t scale = 0;
     bool has_mark = false;
-    bool has_groups = false;      ///< Thousands, separated by the other mark.
-    bool has_gaps = false;        ///< Thousands, separated by a space.
-    bool has_typography = false;  ///< A no-break space or apostrophe between thousands, or a typographic minus.
+    bool has_groups = false;        ///< Thousands, separated by the other mark.
+    bool has_gaps = false;          ///< Thousands, separated by a space.
+    bool has_typography = false;    ///< A no-break space or apostrophe between thousands, or a typographic minus.
+    bool has_ledger_minus = false;  ///< Brackets around a number, or a minus after it.
+    std::string_view currency;
     bool has_exponent = false;
     bool beyond_double = false;
     bool beyond_bigint = false;

@@ -27,6 +27,8 @@ TEST_CASE_FIXTURE(Folder, "a CSV file as people save it reads like a clean one")
            "\xEF\xBB\xBFid,Full Name,paid,day\r\n1,\"Zoë, Jr\",1200.5,2024-04-03\r\n2,,-3,2024-12-25",
            "id,Full Name,paid,day\r1,\"Zoë, Jr\",1200.5,2024-04-03\r2,,-3,2024-12-25\r",
            "id;Full Name;paid;day\n1;Zoë, Jr;1200,5;03.04.2024\n2;;-3;25.12.2024\n",
+           "id,Full Name,paid,day\n1,\"Zoë, Jr\",\"$1,200.50\",2024-04-03\n2,,($3.00),2024-12-25\n",
+           "id;Full Name;paid;day\n1;Zoë, Jr;1.200,50 €;03.04.2024\n2;;3,00- €;25.12.2024\n",
            "sep=;\r\nid;Full Name;paid;day\r\n1;Zoë, Jr;1.200,50;03/04/2024\r\n2;;-3,00;25/12/2024\r\n",
            "id\tFull Name\tpaid\tday\n1\tZoë, Jr\t1,200.50\t4/3/2024\n2\t\t-3\t12/25/2024\n",
            "id|Full Name|paid|day\n1|Zoë, Jr|1200.5|3 Apr 2024|\n2||-3|25 December 2024|\n",
@@ -46,6 +48,7 @@ TEST_CASE_FIXTURE(Folder, "a CSV file as people save it reads like a clean one")
 TEST_CASE_FIXTURE(Folder, "nothing in a CSV file is misread") {
   CHECK(read("zip,tel\n01234,+4930\n98765,+4940\n") == "zip VARCHAR, tel VARCHAR = 01234|+4930;98765|+4940");
   CHECK(read("tel,n\n612 345 678,1 200.5\n") == "tel VARCHAR, n DOUBLE = 612 345 678|1200.5");
+  CHECK(read("note,grade,cost\n(1),2-,$5\n2,1,€5\n") == "note VARCHAR, grade VARCHAR, cost VARCHAR = (1)|2-|$5;2|1|€5");
   CHECK(read("n,tag\n1,a\n#2,b\n") == "n VARCHAR, tag VARCHAR = #2|b;1|a");
   CHECK(read("n\n9223372036854775807\n") == "n BIGINT = 9223372036854775807");
   CHECK(read("n\n9223372036854775808\n") == "n DECIMAL(38,0) = 9223372036854775808");
