@@ -40,17 +40,20 @@ DialogRecord& DialogManager::begin(const Protocol& protocol, DialogData data, Pr
   dialog.data = std::move(data);
   dialog.principal = std::move(principal);
   dialog.partner = {};
+  dialog.fewest_bytes = parent != nullptr && parent->fewest_bytes;
   local_.push_back({opening, dialog.id});
   return dialog;
 }
 
 Heading DialogManager::heading(const DialogRecord& dialog, Performative performative) const {
-  return {.performative = performative,
-          .sender = name_,
-          .receiver = name_,
-          .principal_kind = dialog.principal.kind,
-          .principal_name = dialog.principal.name,
-          .principal_mark = dialog.principal.mark};
+  Heading head{.performative = performative,
+               .sender = name_,
+               .receiver = name_,
+               .principal_kind = dialog.principal.kind,
+               .principal_name = dialog.principal.name,
+               .principal_mark = dialog.principal.mark};
+  head.flags.fewest_bytes = dialog.fewest_bytes;
+  return head;
 }
 
 Message DialogManager::own_message(const DialogRecord& dialog, Performative performative,
@@ -64,6 +67,7 @@ void DialogManager::send_up(DialogRecord& dialog, Performative performative, con
   head.conversation = dialog.conversation;
   head.flags = flags;
   head.flags.answers = true;
+  head.flags.fewest_bytes = dialog.fewest_bytes;
   if (dialog.initiator == Initiator::agent) {
     head.receiver = dialog.partner.address;
     head.receiver_id = dialog.partner.agent;
@@ -83,6 +87,7 @@ void DialogManager::send_down(ChildRecord& child, Performative performative, con
   Heading head = heading(*child.parent, performative);
   head.conversation = child.id;
   head.flags = flags;
+  head.flags.fewest_bytes = child.parent->fewest_bytes;
   if (child.spawned != DialogId::none) return local_.push_back({Message(head, content)});
   head.receiver = child.partner.address;
   head.receiver_id = child.partner.agent;
@@ -102,12 +107,13 @@ ChildRecord& DialogManager::ask(DialogRecord& dialog, std::string_view agent, st
                                 Performative performative, const Content& content, bool proxy) {
   ChildRecord& child = open_child(dialog);
   child.proxy = proxy;
+  agent = host_.shortest(agent);
   assign_name(child.partner.address, agent);
   Heading head = heading(dialog, performative);
   head.receiver = agent;
   head.protocol = protocol;
   head.conversation = child.id;
-  head.flags = {.opens = true};
+  head.flags.last = false;
   if (proxy) speak_for_initiator(dialog, head);
   try {
     if (isolation_) {
@@ -190,6 +196,10 @@ void DialogManager::finish_job(const std::shared_ptr<JobState>& job, const std::
 }
 
 void Dialog::send(Performative performative, const Content& content) {
+  // An outsider can grant itself any credit, and then not read.
+  if (record_.partner.outside && manager_.host_.backlog_bytes(initiator()) > max_outsider_backlog_bytes) {
+    throw fallen_behind(initiator());
+  }
   manager_.send_up(record_, performative, content);
 }
 
@@ -205,7 +215,7 @@ Child Dialog::ask(std::string_view agent, std::string_view protocol, Performativ
 void Dialog::notify(std::string_view agent, std::string_view protocol, Performative performative,
                     const Content& content) {
   Heading head = manager_.heading(record_, performative);
-  head.receiver = agent;
+  head.receiver = manager_.host_.shortest(agent);
   head.protocol = protocol;
   manager_.host_.send(head, content);
 }
@@ -232,7 +242,7 @@ void Dialog::cancel(Child child) {
 Child Dialog::pass_on(std::string_view agent, const Message& message, bool wants_reply) {
   if (wants_reply) return manager_.ask(record_, agent, message.protocol(), message.performative(), message, true).child;
   Heading head = manager_.heading(record_, message.performative());
-  head.receiver = agent;
+  head.receiver = manager_.host_.shortest(agent);
   head.protocol = message.protocol();
   DialogManager::speak_for_initiator(record_, head);
   manager_.host_.send(head, message);
@@ -303,13 +313,24 @@ void Dialog::act_for(Principal principal) {
   record_.principal = std::move(principal);
 }
 
+void Dialog::prefer_fewest_bytes() { record_.fewest_bytes = true; }
+
 std::string_view Dialog::initiator() const { return record_.partner.address; }
 
 std::string_view Dialog::agent() const { return manager_.name_; }
 
 Clock::time_point Dialog::now() const { return manager_.host_.now(); }
 
-std::size_t Dialog::backlog_bytes(std::string_view agent) const { return manager_.host_.backlog_bytes(agent); }
+std::size_t Dialog::backlog_bytes(std::string_view agent) const {
+  return manager_.host_.backlog_bytes(manager_.host_.shortest(agent));
+}
+
+std::size_t Dialog::backlog_bytes(Child child) const {
+  std::size_t most = 0;
+  for (const ChildRecord* each : manager_.conversations_of(record_, child))
+    most = std::max(most, backlog_bytes(each->partner.address));
+  return most;
+}
 
 bool Dialog::from_outside() const { return record_.partner.outside; }
 

@@ -91,6 +91,9 @@ class Dialog {
   const Principal& principal() const;
   /// Changes the principal from now on, as when a client has logged in.
   void act_for(Principal principal);
+  /// From now on, links compress what this dialog sends however fast they are. That holds too for the dialogs that it
+  /// then opens, at any agent or node, and so for their replies.
+  void prefer_fewest_bytes();
   /// The initiator's address, or empty if that is no agent.
   std::string_view initiator() const;
   /// This agent's name.
@@ -99,6 +102,8 @@ class Dialog {
   Clock::time_point now() const;
   /// How many bytes this agent has sent to another that still wait for it to make room.
   std::size_t backlog_bytes(std::string_view agent) const;
+  /// The same for a child's agent, or the most for any if it was redirected.
+  std::size_t backlog_bytes(Child child) const;
   /// Whether the initiator is a peer's agent or a text client.
   bool from_outside() const;
 

@@ -16,6 +16,8 @@ class Host {
   /// Says that an action and its dialog's change of state are complete, so what it sent may leave.
   virtual void acted() = 0;
   virtual std::size_t backlog_bytes(std::string_view receiver) const = 0;
+  /// An address without its `@node`, if that is this node. Every address is compared in this form.
+  virtual std::string_view shortest(std::string_view address) const = 0;
   /// Runs a task on another thread.
   virtual void run(std::move_only_function<void()> task) = 0;
   /// Whether a task may block, which it may not in a test fixture.

@@ -121,6 +121,7 @@ void DialogManager::open_dialog(const Message& message) {
       dialog.partner.agent = envelope.sender_id;
       dialog.partner.outside = envelope.flags.outside;
       dialog.conversation = envelope.conversation;
+      dialog.fewest_bytes = envelope.flags.fewest_bytes;
       return take_row(dialog, *row, message, Child::none);
     }
   }

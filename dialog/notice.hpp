@@ -15,6 +15,11 @@ inline constexpr Performative redirect_notice{"redirect"};
 /// How the `sorry` ends that stands for an agent's silence.
 inline constexpr std::string_view no_answer_text = "ended the dialog without an answer";
 
+/// The failure for more than an agent may have waiting for another.
+inline Failure fallen_behind(std::string_view agent) {
+  return Failure("agent \"" + std::string(agent) + "\" has fallen too far behind");
+}
+
 /// Who has gone.
 struct Departure {
   /// An agent's address, `@node` for all of a node's agents, `@` for all remote agents, or empty for everyone.

@@ -16,6 +16,9 @@ namespace aques {
 /// The most dialogs that one agent has open, and the most children of all of them.
 inline constexpr std::size_t max_dialogs = std::size_t{1} << 20;
 
+/// A dialog fails once its agent has this much waiting for the outsider that opened it.
+inline constexpr std::size_t max_outsider_backlog_bytes = std::size_t{128} << 20;
+
 /// Names a dialog within its agent.
 enum class DialogId : std::uint64_t { none };
 
@@ -128,6 +131,7 @@ struct DialogRecord {
   /// Its key among the dialogs that initiators can reach, or zero while it is not listed.
   std::uint64_t key = 0;
   bool answered = false;
+  bool fewest_bytes = false;
   /// It waits only for its workers, and those of the dialogs that it spawned, to return.
   bool ended = false;
   DialogRecord* spawner = nullptr;

@@ -16,7 +16,7 @@ Hub::Hub(Scheduler& scheduler) : segment_(std::make_shared<Segment>()), router_(
   facilitator_->plug_in({matchmaker_, Matchmaker::protocols()}, {.peers = true, .text_port = true});
   facilitator_->plug_in({monitor_, Monitor::protocols()}, {});
   // Outsiders reach the facilitator, but only those of its protocols that are exported.
-  attach({.id = seat.id, .name = seat.name, .hosted = facilitator_},
+  attach({.id = seat.id, .name = seat.name, .hosted = facilitator_, .heir = true},
          {.status = {.placement = "router", .process_id = getpid()}, .exports = {.peers = true, .text_port = true}});
   if (scheduler.has_threads()) thread_ = std::jthread([this] { router_.run(); });
 }
@@ -32,6 +32,17 @@ void Hub::stop_hosted(Adapter& agent) {
     while (!agent.stopped()) router_.step();
   }
   agent.stop();
+}
+
+void Hub::hold_back(std::string agent, bool held) {
+  router_.post([this, agent = std::move(agent), held](Router& router) {
+    if (const DictionaryEntry* entry = dictionary_.find(agent)) router.hold_back(entry->id, held);
+  });
+}
+
+void Hub::name_node(const std::string& name) {
+  segment_->signals().node_name = hash_word(name);
+  router_.post([this, name](Router&) { dictionary_.set_node_name(name); });
 }
 
 Seat Hub::reserve(std::string_view name, bool numbered) {
@@ -117,6 +128,13 @@ void Hub::undeliverable(const Message& message) {
   Heading heading = bounce_heading(message);
   heading.flags.notice = true;
   send_as_facilitator(heading, failure);
+}
+
+// The notice of the sender's departure waits in the same lane, and so comes after all that it had sent.
+void Hub::inherit(const Message& message) {
+  if (facilitator_->stopped()) return;
+  facilitator_->inherit(message);
+  router_.schedule(slot_of(facilitator_id_));
 }
 
 void Hub::send_as_facilitator(const Heading& heading, const Content& content) {

@@ -37,6 +37,10 @@ class Hub final : private Directory {
   void post(std::move_only_function<void(Dictionary&, Monitor&)> task);
   /// The same, waiting for it.
   void call(std::move_only_function<void(Dictionary&, Monitor&)> task);
+  /// Has senders wait for an agent as if it were full, or lets them go on.
+  void hold_back(std::string agent, bool held);
+  /// Makes `agent@name` a local address.
+  void name_node(const std::string& name);
   /// Stops an agent that runs on the router's thread.
   void stop_hosted(Adapter& agent);
 
@@ -47,6 +51,7 @@ class Hub final : private Directory {
  private:
   AgentId resolve(const Message& message) override;
   void undeliverable(const Message& message) override;
+  void inherit(const Message& message) override;
   void observe(const Message& message) override { monitor_->observe(message); }
   void send_as_facilitator(const Heading& heading, const Content& content);
 

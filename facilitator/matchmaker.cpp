@@ -8,11 +8,12 @@
 #include "dialog/relay.hpp"
 #include "kqml/json.hpp"
 #include "kqml/pattern.hpp"
+#include "router/log.hpp"
 
 namespace aques {
 namespace {
 
-constexpr std::string_view advertisements_protocol = "advertisements";
+constexpr std::string_view profiles_protocol = "profiles";
 constexpr State brokering{"brokering"}, watching{"watching"}, following{"following"}, leading{"leading"};
 
 std::string lower_case(std::string_view text) {
@@ -25,6 +26,40 @@ std::string lower_case(std::string_view text) {
 void tell_either(Dialog& dialog, const Expression& kqml, const nlohmann::json& json) {
   const bool text = dialog.principal().kind == Principal::Kind::text_port;
   dialog.send(tell, text ? bytes(to_text(kqml), kqml_language) : bytes(dump_leniently(json), json_language));
+}
+
+/// Whether an agent can take another message. If not, the initiator hears so, or else the log.
+bool check_room(Dialog& dialog, std::string_view agent) {
+  if (dialog.backlog_bytes(agent) <= max_subscriber_backlog_bytes) return true;
+  log_debug(fallen_behind(agent).what());
+  dialog.send(sorry, fallen_behind(agent));
+  return false;
+}
+
+/// Passes on a message that wants no reply.
+void deliver(Dialog& dialog, std::string_view agent, const Message& message) {
+  if (check_room(dialog, agent)) dialog.pass_on(agent, message, false);
+}
+
+void require_local(const Message& message) {
+  if (!message.sender().contains('@')) return;
+  throw Failure(std::format("an agent sends {} to the facilitator of its own node", message.performative().name()),
+                "that one tells its peers, if the agent is exported to them");
+}
+
+Expression read_description(const Message& message) {
+  require_local(message);
+  if (message.bytes().size() > max_description_bytes) {
+    throw Failure(
+        std::format("the content of {} is longer than {} bytes", message.performative().name(), max_description_bytes));
+  }
+  return parse_expression(message.bytes());
+}
+
+bool within_limits(const std::vector<Expression>& descriptions) {
+  std::size_t size = 0;
+  for (const Expression& description : descriptions) size += to_text(description).size();
+  return descriptions.size() <= max_descriptions && size <= max_descriptions_bytes;
 }
 
 void finish_if_nobody_answers(Dialog& dialog) {
@@ -56,9 +91,9 @@ struct Matchmaker::Tables {
       {start,     forward,              &M::forward_to,           either(brokering, finish)},
       {start,     publish,              &M::send_to_subscribers,  either(brokering, finish)},
       {brokering, anything,             &M::pass_down,            stay},
-      {brokering, from_child(anything), &relay_reply,             either(stay, finish)},
-      {brokering, from_child(sorry),    &relay_reply,             either(stay, finish)},
-      {brokering, from_child(error),    &relay_reply,             either(stay, finish)},
+      {brokering, from_child(anything), &M::pass_up,              either(stay, finish)},
+      {brokering, from_child(sorry),    &M::pass_up,              either(stay, finish)},
+      {brokering, from_child(error),    &M::pass_up,              either(stay, finish)},
       {brokering, child_ended,          &finish_when_all_have,    either(stay, finish)},
   });
 
@@ -68,20 +103,20 @@ struct Matchmaker::Tables {
       {watching, cancel,          no_action,       finish},
   });
 
-  static constexpr auto advertisements_asking = protocol<M, Following>(advertisements_protocol, {
-      {start,     on_begin,          &M::ask_peer,             following},
-      {following, from_child(tell),  &M::learn_advertisements, stay},
-      {following, from_child(sorry), &M::forget_peer,          finish},
+  static constexpr auto profiles_asking = protocol<M, Following>(profiles_protocol, {
+      {start,     on_begin,          &M::ask_peer,       following},
+      {following, from_child(tell),  &M::learn_profiles, stay},
+      {following, from_child(sorry), &M::forget_peer,    finish},
   });
 
-  static constexpr auto advertisements_answering = protocol<M, Subscription>(advertisements_protocol, {
-      {start,   stream_all,      &M::lead_peer,           leading},
-      {leading, from_self(tell), &M::send_advertisements, stay},
-      {leading, cancel,          no_action,               finish},
+  static constexpr auto profiles_answering = protocol<M, Subscription>(profiles_protocol, {
+      {start,   stream_all,      &M::lead_peer,     leading},
+      {leading, from_self(tell), &M::send_profiles, stay},
+      {leading, cancel,          no_action,         finish},
   });
 
-  static constexpr auto served = serves(matchmaking, advertisements_answering, link_watch);
-  static constexpr auto issued = serves(advertisements_asking);
+  static constexpr auto served = serves(matchmaking, profiles_answering, link_watch);
+  static constexpr auto issued = serves(profiles_asking);
 };
 // clang-format on
 
@@ -96,7 +131,11 @@ Matchmaker::Profile& Matchmaker::profile(std::string_view address) {
 }
 
 void Matchmaker::forget(std::string_view agent) {
-  if (profiles_.erase(lower_case(agent)) > 0 && exported(agent)) advertisement_changes_.publish(tell);
+  if (profiles_.erase(lower_case(agent)) > 0) changed(agent);
+}
+
+void Matchmaker::changed(std::string_view agent) const {
+  if (exported(agent)) profile_changes_.publish(tell);
 }
 
 bool Matchmaker::exported(std::string_view address) const {
@@ -112,33 +151,30 @@ bool Matchmaker::reachable(const Dialog& dialog, std::string_view address) const
 void Matchmaker::acknowledge(Dialog& dialog, const Message&) { dialog.send(tell); }
 
 void Matchmaker::withdraw_all(Dialog& dialog, const Message& message) {
-  if (!message.sender().contains('@')) forget(message.sender());
+  require_local(message);
+  forget(message.sender());
   acknowledge(dialog, message);
 }
 
 void Matchmaker::describe(Dialog& dialog, const Message& message, Descriptions kind) {
-  const std::string_view verb = message.performative().name();
-  if (message.sender().contains('@')) {
-    throw Failure(std::format("an agent sends {} to the facilitator of its own node", verb));
-  }
-  if (message.bytes().size() > max_description_bytes) {
-    throw Failure(std::format("the content of {} is longer than {} bytes", verb, max_description_bytes));
-  }
-  Expression description = parse_expression(message.bytes());
+  Expression description = read_description(message);
   // The agent may have left, and been forgotten, while its message was on the way.
   if (dictionary_.find(message.sender()) == nullptr) return;
   std::vector<Expression>& known = profile(message.sender()).*kind;
   if (!std::ranges::contains(known, description)) {
-    if (known.size() == max_descriptions)
-      throw Failure(std::format("an agent may {} {} times", verb, max_descriptions));
     known.push_back(std::move(description));
+    if (!within_limits(known)) {
+      known.pop_back();
+      throw Failure(std::format("an agent may {} {} times, with {} bytes in all", message.performative().name(),
+                                max_descriptions, max_descriptions_bytes));
+    }
+    changed(message.sender());
   }
   acknowledge(dialog, message);
 }
 
 void Matchmaker::add_advertisement(Dialog& dialog, const Message& message) {
   describe(dialog, message, &Profile::advertisements);
-  if (exported(message.sender())) advertisement_changes_.publish(tell);
 }
 
 void Matchmaker::add_subscription(Dialog& dialog, const Message& message) {
@@ -146,13 +182,13 @@ void Matchmaker::add_subscription(Dialog& dialog, const Message& message) {
 }
 
 void Matchmaker::remove_advertisement(Dialog& dialog, const Message& message) {
-  const Expression description = parse_expression(message.bytes());
+  const Expression description = read_description(message);
   const auto same = [&](const Expression& known) { return matches(known, description) && matches(description, known); };
   const auto found = profiles_.find(lower_case(message.sender()));
   if (found == profiles_.end() || std::erase_if(found->second.advertisements, same) == 0) {
     throw Failure("there is no such advertisement");
   }
-  if (exported(message.sender())) advertisement_changes_.publish(tell);
+  changed(message.sender());
   acknowledge(dialog, message);
 }
 
@@ -179,10 +215,10 @@ std::vector<Matchmaker::Profile*> Matchmaker::candidates(const Dialog& dialog, c
   Heading heading = message.heading();
   heading.sender = dialog.initiator();
   const Expression text = to_expression(Message(heading, message));
+  DescriptionTest fits = describes(text);
   std::vector<Profile*> found;
   for (auto& [key, each] : profiles_) {
-    const auto fits = [&](const Expression& description) { return describes(description, text); };
-    if (std::ranges::any_of(each.*kind, fits) && reachable(dialog, each.address)) found.push_back(&each);
+    if (reachable(dialog, each.address) && std::ranges::any_of(each.*kind, std::ref(fits))) found.push_back(&each);
   }
   return found;
 }
@@ -220,7 +256,7 @@ void Matchmaker::recommend_each(Dialog& dialog, const Message& message) {
 void Matchmaker::recruit_first(Dialog& dialog, const Message& message) {
   const Message question = enclosed(message);
   const std::string& address = choose(dialog, question).address;
-  if (!awaits_answer(message)) dialog.pass_on(address, question, false);
+  if (!awaits_answer(message)) deliver(dialog, address, question);
   dialog.redirect(question, {&address, 1});
 }
 
@@ -229,7 +265,7 @@ void Matchmaker::recruit_each(Dialog& dialog, const Message& message) {
   std::vector<std::string> addresses;
   for (const Profile* each : providers(dialog, question)) {
     addresses.push_back(each->address);
-    if (!awaits_answer(message)) dialog.pass_on(each->address, question, false);
+    if (!awaits_answer(message)) deliver(dialog, each->address, question);
   }
   dialog.redirect(question, addresses);
 }
@@ -240,9 +276,7 @@ void Matchmaker::hand_over(Dialog& dialog, const Message& message, const Message
     const DictionaryEntry* entry = dictionary_.find(address);
     return entry != nullptr && entry->status.placement == text_placement;
   };
-  if (dialog.backlog_bytes(agent.address) > max_subscriber_backlog_bytes) {
-    return dialog.send(sorry, Failure(std::format("agent \"{}\" has fallen too far behind", agent.address)));
-  }
+  if (!check_room(dialog, agent.address)) return;
   // Text clients answer each other by their own labels.
   const bool wants_reply =
       awaits_answer(message) && !(is_text_client(agent.address) && is_text_client(message.sender()));
@@ -282,7 +316,7 @@ void Matchmaker::send_to_all(Dialog& dialog, const Message& message) {
   for (const DictionaryEntry* entry : dictionary_.entries()) {
     const std::string& name = entry->status.name;
     if (entry->gateway || name == facilitator_name || name == message.sender() || !reachable(dialog, name)) continue;
-    if (dialog.backlog_bytes(name) <= max_subscriber_backlog_bytes) dialog.pass_on(name, news, false);
+    deliver(dialog, name, news);
   }
   for (const auto& [node, link] : monitor_.links()) {
     if (link.up && !dialog.from_outside())
@@ -292,23 +326,33 @@ void Matchmaker::send_to_all(Dialog& dialog, const Message& message) {
 }
 
 void Matchmaker::pass_down(Dialog& dialog, const Message& message, Brokerage& brokerage) {
-  for (const Child child : brokerage.children) dialog.send(child, message.performative(), message);
+  for (const Child child : brokerage.children) {
+    // The conversation cannot go on with a message missing.
+    if (dialog.backlog_bytes(child) > max_subscriber_backlog_bytes)
+      throw Failure("the receiver has fallen too far behind");
+    dialog.send(child, message.performative(), message);
+  }
+}
+
+void Matchmaker::pass_up(Dialog& dialog, const Message& message) {
+  if (dialog.backlog_bytes(dialog.initiator()) > max_subscriber_backlog_bytes) throw fallen_behind(dialog.initiator());
+  relay_reply(dialog, message);
 }
 
 void Matchmaker::watch_links(Dialog& dialog, const Message&, Subscription& subscription) {
   subscription = monitor_.link_changes().subscribe(dialog);
   for (const auto& [node, link] : monitor_.links()) {
-    if (link.up) dialog.issue(Tables::advertisements_asking, {node});
+    if (link.up) dialog.issue(Tables::profiles_asking, {node});
   }
 }
 
 void Matchmaker::follow_peer(Dialog& dialog, const Message& message) {
   const auto link = message.content<LinkStatus>();
-  if (link.up) dialog.issue(Tables::advertisements_asking, {link.node});
+  if (link.up) dialog.issue(Tables::profiles_asking, {link.node});
 }
 
 void Matchmaker::ask_peer(Dialog& dialog, const Message&, Following& following) {
-  dialog.ask(std::format("{}@{}", facilitator_name, following.node), advertisements_protocol, stream_all);
+  dialog.ask(std::format("{}@{}", facilitator_name, following.node), profiles_protocol, stream_all);
 }
 
 void Matchmaker::forget_peer(Dialog&, const Message&, Following& following) {
@@ -316,29 +360,32 @@ void Matchmaker::forget_peer(Dialog&, const Message&, Following& following) {
   std::erase_if(profiles_, [&](const auto& entry) { return entry.first.ends_with(suffix); });
 }
 
-// The content is a list with, for each agent, a list of its name and its advertisements.
-void Matchmaker::learn_advertisements(Dialog& dialog, const Message& message, Following& following) {
+// The content is a list with, for each agent, its name, a list of its advertisements and one of its subscriptions.
+void Matchmaker::learn_profiles(Dialog& dialog, const Message& message, Following& following) {
   forget_peer(dialog, message, following);
   for (const Expression& agent : parse_expression(message.bytes()).items) {
-    if (agent.items.empty() || agent.items.size() > max_descriptions + 1) continue;
+    if (agent.items.size() != 3 || !within_limits(agent.items[1].items) || !within_limits(agent.items[2].items))
+      continue;
     const std::string& name = agent.items[0].text;
     if (name.contains('@') || name.size() > max_word_bytes) continue;
-    profile(name + "@" + following.node).advertisements.assign(agent.items.begin() + 1, agent.items.end());
+    Profile& known = profile(name + "@" + following.node);
+    known.advertisements = agent.items[1].items;
+    known.subscriptions = agent.items[2].items;
   }
 }
 
 void Matchmaker::lead_peer(Dialog& dialog, const Message& message, Subscription& subscription) {
   if (dialog.principal().kind != Principal::Kind::peer) throw Failure("only a peer's facilitator asks for this");
-  subscription = advertisement_changes_.subscribe(dialog);
-  send_advertisements(dialog, message);
+  subscription = profile_changes_.subscribe(dialog);
+  send_profiles(dialog, message);
 }
 
-void Matchmaker::send_advertisements(Dialog& dialog, const Message&) {
+void Matchmaker::send_profiles(Dialog& dialog, const Message&) {
   Expression agents;
   for (const auto& [key, each] : profiles_) {
-    if (each.advertisements.empty() || !exported(each.address)) continue;
-    Expression& agent = agents.items.emplace_back(Expression{.items = each.advertisements});
-    agent.items.insert(agent.items.begin(), Expression::string(each.address));
+    if (!exported(each.address)) continue;
+    agents.items.push_back(
+        {.items = {Expression::string(each.address), {.items = each.advertisements}, {.items = each.subscriptions}}});
   }
   dialog.send(tell, bytes(to_text(agents), kqml_language));
 }

@@ -11,11 +11,13 @@ namespace aques {
 inline constexpr std::size_t max_descriptions = 256;
 /// The longest advertisement or subscription.
 inline constexpr std::size_t max_description_bytes = 4096;
+/// The most text in all of one agent's advertisements, and in all of its subscriptions. Each message is tried on all.
+inline constexpr std::size_t max_descriptions_bytes = std::size_t{64} << 10;
 
 /// The part of the facilitator that brings agents together. It runs on the router's thread.
 ///
-/// Facilitators of linked nodes send each other the advertisements of their exported agents whenever those change,
-/// so every question is answered here, at once.
+/// Facilitators of linked nodes send each other the advertisements and subscriptions of their exported agents whenever
+/// those change, so every question is answered here, at once.
 class Matchmaker {
  public:
   Matchmaker(const Dictionary& dictionary, Monitor& monitor) : dictionary_(dictionary), monitor_(monitor) {}
@@ -46,7 +48,7 @@ class Matchmaker {
     std::vector<Child> children;
     std::vector<std::shared_ptr<void>> loads;
   };
-  /// A dialog in which a peer's facilitator sends its advertisements.
+  /// A dialog in which a peer's facilitator sends its agents' profiles.
   struct Following {
     std::string node;
   };
@@ -66,17 +68,20 @@ class Matchmaker {
   void forward_to(Dialog& dialog, const Message& message, Brokerage& brokerage);
   void send_to_subscribers(Dialog& dialog, const Message& message, Brokerage& brokerage);
   void send_to_all(Dialog& dialog, const Message& message);
+  static void pass_up(Dialog& dialog, const Message& message);
   static void pass_down(Dialog& dialog, const Message& message, Brokerage& brokerage);
 
   void watch_links(Dialog& dialog, const Message& message, Subscription& subscription);
   static void follow_peer(Dialog& dialog, const Message& message);
   static void ask_peer(Dialog& dialog, const Message& message, Following& following);
-  void learn_advertisements(Dialog& dialog, const Message& message, Following& following);
+  void learn_profiles(Dialog& dialog, const Message& message, Following& following);
   void forget_peer(Dialog& dialog, const Message& message, Following& following);
   void lead_peer(Dialog& dialog, const Message& message, Subscription& subscription);
-  void send_advertisements(Dialog& dialog, const Message& message);
+  void send_profiles(Dialog& dialog, const Message& message);
 
   void describe(Dialog& dialog, const Message& message, Descriptions kind);
+  /// Tells the peers' facilitators, if they know the agent.
+  void changed(std::string_view agent) const;
   Profile& profile(std::string_view address);
   bool reachable(const Dialog& dialog, std::string_view address) const;
   bool exported(std::string_view address) const;
@@ -93,7 +98,7 @@ class Matchmaker {
   /// By address in lower case.
   std::map<std::string, Profile> profiles_;
   std::uint64_t choices_ = 0;
-  Topic advertisement_changes_;
+  Topic profile_changes_;
 };
 
 }  // namespace aques

@@ -17,7 +17,7 @@ struct WireHead {
   std::uint16_t reserved;
 };
 
-constexpr std::uint8_t opens_bit = 1, answers_bit = 2, last_bit = 4, notice_bit = 8;
+constexpr std::uint8_t opens_bit = 1, answers_bit = 2, last_bit = 4, notice_bit = 8, fewest_bytes_bit = 16;
 
 std::string_view take_bytes(std::string_view& input, std::size_t count) {
   if (count > input.size()) throw Failure("a message is cut short");
@@ -46,17 +46,18 @@ void append_wire(std::string& out, const Heading& heading, const Content& conten
   const std::size_t names = checked_envelope_bytes(heading, content) - sizeof(Envelope) - heading.principal_name.size();
   const auto byte = [](std::size_t value) { return static_cast<std::uint8_t>(value); };
   const Flags flags = heading.flags;
-  const WireHead head{.conversation = heading.conversation,
-                      .content_bytes = static_cast<std::uint32_t>(content.bytes().size()),
-                      .parameter_bytes = static_cast<std::uint32_t>(content.parameters().size()),
-                      .receiver = byte(heading.receiver.size()),
-                      .sender = byte(heading.sender.size()),
-                      .performative = byte(heading.performative.name().size()),
-                      .protocol = byte(heading.protocol.size()),
-                      .language = byte(content.language().size()),
-                      .flags = byte((flags.opens ? opens_bit : 0) | (flags.answers ? answers_bit : 0) |
-                                    (flags.last ? last_bit : 0) | (flags.notice ? notice_bit : 0)),
-                      .reserved = 0};
+  const WireHead head{
+      .conversation = heading.conversation,
+      .content_bytes = static_cast<std::uint32_t>(content.bytes().size()),
+      .parameter_bytes = static_cast<std::uint32_t>(content.parameters().size()),
+      .receiver = byte(heading.receiver.size()),
+      .sender = byte(heading.sender.size()),
+      .performative = byte(heading.performative.name().size()),
+      .protocol = byte(heading.protocol.size()),
+      .language = byte(content.language().size()),
+      .flags = byte((flags.opens ? opens_bit : 0) | (flags.answers ? answers_bit : 0) | (flags.last ? last_bit : 0) |
+                    (flags.notice ? notice_bit : 0) | (flags.fewest_bytes ? fewest_bytes_bit : 0)),
+      .reserved = 0};
   const std::size_t from = out.size();
   const std::size_t size = from + sizeof head + names + head.content_bytes + head.parameter_bytes;
   out.resize_and_overwrite(size, [&](char* memory, std::size_t) {
@@ -98,7 +99,8 @@ WireMessage read_wire(std::string_view& input) {
                                   .flags = {.opens = (head.flags & opens_bit) != 0,
                                             .answers = (head.flags & answers_bit) != 0,
                                             .last = (head.flags & last_bit) != 0,
-                                            .notice = (head.flags & notice_bit) != 0}},
+                                            .notice = (head.flags & notice_bit) != 0,
+                                            .fewest_bytes = (head.flags & fewest_bytes_bit) != 0}},
                       .content = bytes(content, language).with(take_bytes(input, head.parameter_bytes))};
   checked_envelope_bytes(message.heading, message.content);
   return message;

@@ -28,6 +28,10 @@ struct Flags {
   bool notice : 1 = false;
   /// It came in from a peer or the text port.
   bool outside : 1 = false;
+  /// Its sender has stopped, and leaves it to the facilitator to deliver.
+  bool bequeathed : 1 = false;
+  /// A link compresses it however fast it is, and so all that the dialog which it opens sends.
+  bool fewest_bytes : 1 = false;
 };
 
 /// All of a message but its content, as a sender gives it.

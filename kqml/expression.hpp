@@ -50,6 +50,8 @@ class ExpressionFramer {
   /// The text of the next whole list, or of stray text up to the end of its line, or nothing yet. Throws Failure if
   /// it is past the limit of size or nesting, after which the stream cannot be read further.
   std::optional<std::string> next();
+  /// Whether an expression has begun and is not complete.
+  bool in_expression() const { return begin_ < buffer_.size(); }
 
  private:
   enum class Mode : std::uint8_t { between, stray, list, comment, string, pipes, count, counted };

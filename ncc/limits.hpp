@@ -15,6 +15,12 @@ inline constexpr std::size_t max_link_backlog_bytes = std::size_t{256} << 20;
 inline constexpr std::size_t max_text_clients = 256;
 /// The most that a text client may have waiting for one receiver. Past it, its messages get `sorry`.
 inline constexpr std::size_t max_text_backlog_bytes = std::size_t{32} << 20;
+/// With this much that a text client has yet to read, its senders are told to wait.
+inline constexpr std::size_t text_output_pause_bytes = std::size_t{256} << 10;
+/// With this much, which only what was already on its way can bring, it is disconnected.
+inline constexpr std::size_t max_text_output_bytes = std::size_t{256} << 20;
+/// How long a text client that has closed its sending side waits for replies from other text clients.
+inline constexpr std::chrono::seconds text_reply_limit{30};
 /// The most conversations that one text client has open.
 inline constexpr std::size_t max_text_dialogs = 10'000;
 /// How long a text client may refuse to read before it is disconnected.

@@ -5,5 +5,6 @@ runtime_sources += files(
   'session.cpp',
   'sockets.cpp',
   'text_agent.cpp',
+  'text_output.cpp',
   'text_port.cpp',
 )

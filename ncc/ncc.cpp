@@ -19,7 +19,7 @@ class Ncc::Loop {
         seat_(hub.reserve(ncc_name, false)),
         endpoint_(hub.segment(), seat_.id),
         commands_([this] { event_->signal(); }) {
-    hub_.post([name = options_.name](Dictionary& dictionary, Monitor&) { dictionary.set_node_name(name); });
+    hub_.name_node(options_.name);
     hub_.attach({.id = seat_.id, .name = seat_.name, .event = event_, .outside = true},
                 {.status = {.placement = "thread", .process_id = getpid()}, .gateway = true});
     thread_ = std::jthread([this] { run(); });
@@ -71,8 +71,11 @@ class Ncc::Loop {
       if (endpoint_.has_output() && endpoint_.retry()) endpoint_.call_router();
     }
     for (const auto& link : links_) link->close("this node is stopping");
-    if (endpoint_.retry()) endpoint_.call_router();
-    endpoint_.abandon();
+    for (endpoint_.bequeath(); endpoint_.lingers();
+         std::this_thread::sleep_until(std::min(endpoint_.retry_time(), Clock::now() + std::chrono::milliseconds(1)))) {
+      if (endpoint_.retry()) endpoint_.call_router();
+    }
+    give_up(endpoint_, ncc_name);
   }
 
   void wait() {

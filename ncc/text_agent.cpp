@@ -33,6 +33,8 @@ std::optional<Expression> label_of(const Message& message, std::string_view name
   return label == nullptr || label->is("nil") ? std::nullopt : std::optional(*label);
 }
 
+Failure has_stopped(const Dialog& dialog) { return Failure(std::format("agent \"{}\" has stopped", dialog.agent())); }
+
 /// The message as text, without the labels of whatever conversation its content came from.
 Expression unlabelled(const Message& message) {
   Expression text = to_expression(message);
@@ -51,7 +53,7 @@ struct TextAgent::Tables {
 
   static constexpr auto client_asks = protocol<T, Exchange>("text-client-asks", {
       {start,  on_begin,             &T::take_from_client,  either(finish, asking)},
-      {asking, from_self(anything),  &T::pass_to_agent,     stay},
+      {asking, from_self(anything),  &T::pass_to_agent,     either(stay, finish)},
       {asking, from_self(cancel),    no_action,             finish},
       {asking, from_child(anything), &T::write_reply,       either(stay, finish)},
       {asking, from_child(sorry),    &T::write_reply,       either(stay, finish)},
@@ -99,7 +101,27 @@ void TextAgent::list(Dialog& dialog, Exchange& exchange) {
   }
   exchange.label = std::format("aques-{}", ++labels_);
   by_label_.emplace(exchange.label, Listing{dialog.self(), &exchange});
-  exchange.listed = {nullptr, [this, label = exchange.label](void*) { by_label_.erase(label); }};
+  ++conversations_;
+  exchange.listed = {nullptr, [this, label = exchange.label](void*) {
+                       by_label_.erase(label);
+                       --conversations_;
+                     }};
+}
+
+void TextAgent::end_input(Dialog& dialog) {
+  input_ended_ = true;
+  for (const auto& [label, listing] : by_label_) {
+    if (listing.exchange->inbound) listing.dialog.post(sorry, has_stopped(dialog));
+  }
+}
+
+void TextAgent::complain(const Failure& failure, const Exchange& exchange) const {
+  const std::optional<Expression>& label = exchange.clients_label;
+  line_.write(complaint(sorry, failure, facilitator_name, label ? &*label : nullptr));
+}
+
+void TextAgent::note_reply() {
+  if (unanswered_labels_ > 0) --unanswered_labels_;
 }
 
 const TextAgent::Listing* TextAgent::continued_by(const Message& message) const {
@@ -119,14 +141,14 @@ const TextAgent::Listing* TextAgent::continued_by(const Message& message) const 
 
 void TextAgent::take_from_client(Dialog& dialog, const Message&, Exchange& exchange) {
   const Utterance utterance = std::move(exchange.first);
+  if (!utterance.message) return end_input(dialog);
   const Message& message = *utterance.message;
   if (const Listing* listing = continued_by(message)) return listing->dialog.post(message.performative(), message);
   exchange.clients_label = label_of(message, "reply-with");
   try {
     open(dialog, message, exchange);
   } catch (const Failure& failure) {
-    const std::optional<Expression>& label = exchange.clients_label;
-    line_.write(complaint(sorry, failure, facilitator_name, label ? &*label : nullptr));
+    complain(failure, exchange);
   }
 }
 
@@ -136,11 +158,10 @@ void TextAgent::open(Dialog& dialog, const Message& message, Exchange& exchange)
   const bool is_query = verb == evaluate && same_word(message.language(), "sql");
   const bool news = receiver.empty() && !is_for_facilitator(verb) && !is_query;
   if (receiver.empty()) receiver = facilitator_name;
-  if (dialog.backlog_bytes(receiver) > max_text_backlog_bytes) {
-    throw Failure(std::format("agent \"{}\" has fallen too far behind", receiver));
-  }
+  if (dialog.backlog_bytes(receiver) > max_text_backlog_bytes) throw fallen_behind(receiver);
   // Text clients answer each other by their own labels, and a complaint never earns another.
   if (!news && (line_.is_text_client(receiver) || verb == sorry || verb == error)) {
+    if (exchange.clients_label) ++unanswered_labels_;
     return dialog.notify(receiver, message.protocol(), verb, message);
   }
   if (verb == sorry || verb == error)
@@ -151,6 +172,9 @@ void TextAgent::open(Dialog& dialog, const Message& message, Exchange& exchange)
                         : dialog.ask(receiver, message.protocol(), verb, message);
   exchange.unacknowledged = same_word(receiver, facilitator_name) && is_housekeeping(verb) && !exchange.clients_label;
   exchange.needs_credit = verb == evaluate && same_word(receiver, facilitator_name) && !news;
+  // The facilitator may pass it to a text client, whose reply comes outside this dialog.
+  exchange.awaits_reply = exchange.clients_label && same_word(receiver, facilitator_name);
+  if (exchange.awaits_reply) ++unanswered_labels_;
   dialog.go(asking);
 }
 
@@ -158,11 +182,17 @@ void TextAgent::pass_to_agent(Dialog& dialog, const Message& message, Exchange& 
   if (auto label = label_of(message, "reply-with")) exchange.clients_label = std::move(label);
   // A result is paced by what its client reads. Credit of the client's own would let it pile up here.
   if (exchange.needs_credit && message.performative() == credit) return;
+  if (dialog.backlog_bytes(exchange.child) > max_text_backlog_bytes) {
+    // The conversation cannot go on with a message missing.
+    complain(Failure("the receiver has fallen too far behind"), exchange);
+    return dialog.go(finish);
+  }
   dialog.send(exchange.child, message.performative(), message);
 }
 
 void TextAgent::write_reply(Dialog& dialog, const Message& message, Exchange& exchange) {
   finish_when_all_have(dialog, message);
+  if (std::exchange(exchange.awaits_reply, false)) note_reply();
   const Performative verb = message.performative();
   const Expression* label = exchange.clients_label ? &*exchange.clients_label : nullptr;
   if (verb == sorry || verb == error) {
@@ -178,18 +208,21 @@ void TextAgent::write_reply(Dialog& dialog, const Message& message, Exchange& ex
   if (label != nullptr) text.add("in-reply-to", *label);
   if (dialog.open_children() > 0) text.add("reply-with", Expression::word(exchange.label));
   line_.write(text);
-  // The write has waited for the client, so this paces a result by the client's reading.
+  // No page comes while the client is behind, so this paces a result by the client's reading.
   if (exchange.needs_credit && verb == tell) dialog.send(exchange.child, credit, bytes("1", json_language));
 }
 
 void TextAgent::write_question(Dialog& dialog, const Message& message, Exchange& exchange) {
   if (!awaits_answer(message)) {
     line_.write(to_expression(message));
+    if (label_of(message, "in-reply-to")) note_reply();
     return dialog.go(finish);
   }
+  if (input_ended_) throw has_stopped(dialog);
   // What the client answers is its own word, not its asker's.
   dialog.act_for(Principal::text_port());
   list(dialog, exchange);
+  exchange.inbound = true;
   exchange.single = !is_among(message.performative(), {stream_all, subscribe, standby});
   Expression text = unlabelled(message);
   text.add("reply-with", Expression::word(exchange.label));
@@ -210,6 +243,10 @@ void TextAgent::write_cancel(Dialog& dialog, const Message& message, Exchange& e
 
 void TextAgent::pass_answer(Dialog& dialog, const Message& message, Exchange& exchange) {
   if (auto label = label_of(message, "reply-with")) exchange.clients_label = std::move(label);
+  if (dialog.backlog_bytes(dialog.initiator()) > max_text_backlog_bytes) {
+    complain(fallen_behind(dialog.initiator()), exchange);
+    throw fallen_behind(dialog.initiator());
+  }
   const Performative verb = message.performative();
   const std::optional<std::string> comment = message.parameter("comment");
   if ((verb == sorry || verb == error) && comment) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "dialog/dialog.hpp"
@@ -8,8 +9,7 @@
 
 namespace aques {
 
-/// Stands for one text client in the federation: it turns the client's labels into dialogs, and back. It has a thread
-/// of its own and writes from it, so a client that does not read stalls only itself.
+/// Stands for one text client in the federation: it turns the client's labels into dialogs, and back.
 class TextAgent {
  public:
   /// How it reaches its client, and learns who else is one.
@@ -17,7 +17,7 @@ class TextAgent {
     std::function<void(const Expression&)> write;
     std::function<bool(std::string_view name)> is_text_client;
   };
-  /// A message from the client. `ticket` is dropped once the message is on its way.
+  /// A message from the client, or none if it will send no more. `ticket` is dropped once the message is on its way.
   struct Utterance {
     std::optional<Message> message;
     std::shared_ptr<void> ticket;
@@ -30,6 +30,11 @@ class TextAgent {
   static std::span<const Protocol> tables();
   /// Hands the agent a message from its client.
   static void hear(const AgentHandle& agent, Utterance utterance);
+
+  /// For any thread: whether the client has a conversation open.
+  bool in_conversation() const { return conversations_ > 0; }
+  /// For any thread: whether it has sent other text clients more labels than they have replied to.
+  bool awaits_reply() const { return unanswered_labels_ > 0; }
 
  private:
   struct Tables;
@@ -46,6 +51,10 @@ class TextAgent {
     /// The client expects no `tell` for it.
     bool unacknowledged = false;
     bool needs_credit = false;
+    /// It is the client that answers.
+    bool inbound = false;
+    /// It counts among the unanswered labels.
+    bool awaits_reply = false;
     std::shared_ptr<void> listed;
   };
   struct Listing {
@@ -55,13 +64,16 @@ class TextAgent {
 
   void take_from_client(Dialog& dialog, const Message& message, Exchange& exchange);
   void open(Dialog& dialog, const Message& message, Exchange& exchange);
-  static void pass_to_agent(Dialog& dialog, const Message& message, Exchange& exchange);
+  void pass_to_agent(Dialog& dialog, const Message& message, Exchange& exchange);
   void write_reply(Dialog& dialog, const Message& message, Exchange& exchange);
   void write_question(Dialog& dialog, const Message& message, Exchange& exchange);
   void write_more(Dialog& dialog, const Message& message, Exchange& exchange);
   void write_cancel(Dialog& dialog, const Message& message, Exchange& exchange);
-  static void pass_answer(Dialog& dialog, const Message& message, Exchange& exchange);
+  void pass_answer(Dialog& dialog, const Message& message, Exchange& exchange);
 
+  void end_input(Dialog& dialog);
+  void complain(const Failure& failure, const Exchange& exchange) const;
+  void note_reply();
   void list(Dialog& dialog, Exchange& exchange);
   const Listing* continued_by(const Message& message) const;
 
@@ -69,6 +81,9 @@ class TextAgent {
   /// Text names a conversation by a label, so this is the one way from a message to its dialog.
   std::map<std::string, Listing> by_label_;
   std::uint64_t labels_ = 0;
+  bool input_ended_ = false;
+  std::atomic<std::size_t> conversations_ = 0;
+  std::atomic<std::size_t> unanswered_labels_ = 0;
 };
 
 /// The `error` or `sorry` that tells a text client of a failure, in the form that TRIPS's facilitator uses.

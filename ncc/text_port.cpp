@@ -2,6 +2,7 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <format>
@@ -11,8 +12,10 @@
 #include <thread>
 
 #include "facilitator/federation.hpp"
+#include "facilitator/hub.hpp"
 #include "ncc/limits.hpp"
 #include "ncc/text_agent.hpp"
+#include "ncc/text_output.hpp"
 #include "router/scheduler.hpp"
 #include "shm/descriptor.hpp"
 
@@ -21,6 +24,9 @@ namespace {
 
 /// How many of a client's messages may wait for its agent before it is no longer read.
 constexpr std::ptrdiff_t read_ahead = 16;
+/// The shortest and longest pause after which a client that sends no more is tested for being there.
+constexpr int first_probe_ms = 32;
+constexpr int max_probe_ms = 250;
 
 /// What the clients of one port share.
 struct Commons {
@@ -33,9 +39,7 @@ struct Commons {
 /// One connection, and the thread that reads it.
 class Client {
  public:
-  Client(Descriptor socket, Commons& commons) : socket_(std::move(socket)), commons_(commons) {
-    const timeval limit{.tv_sec = text_stall_limit.count()};
-    setsockopt(socket_.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+  Client(Descriptor socket, Commons& commons) : socket_(std::move(socket)), commons_(commons), output_(socket_.get()) {
     const int on = 1;
     setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     thread_ = std::jthread([this] { run(); });
@@ -43,27 +47,21 @@ class Client {
   ~Client() { hang_up(); }
 
   bool done() const { return done_; }
-  void write(const Expression& expression) {
-    const std::string line = to_text(expression) + "\n";
-    const std::scoped_lock lock(writing_);
-    for (std::string_view rest = line; !rest.empty();) {
-      const ssize_t sent = TEMP_FAILURE_RETRY(send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
-      if (sent < 0) return hang_up();
-      rest.remove_prefix(static_cast<std::size_t>(sent));
-    }
-  }
 
  private:
+  void write(const Expression& expression) { output_.write(to_text(expression) + "\n"); }
   void hang_up() const { shutdown(socket_.get(), SHUT_RDWR); }
 
   void run() {
     name_thread("text client");
     try {
       read();
+      wait_for_answers();
     } catch (...) {
       write(complaint(error, Failure::current(), facilitator_name));
     }
     leave();
+    output_.wait_until_written();
     hang_up();
     done_ = true;
   }
@@ -73,29 +71,61 @@ class Client {
     std::array<char, 16384> buffer{};
     for (;;) {
       const ssize_t count = TEMP_FAILURE_RETRY(recv(socket_.get(), buffer.data(), buffer.size(), 0));
+      if (count == 0 && framer.in_expression())
+        write(complaint(error, Failure("the input ends within a message"), facilitator_name));
       if (count <= 0) return;
       framer.feed({buffer.data(), static_cast<std::size_t>(count)});
       while (const std::optional<std::string> text = framer.next()) {
         // A web page can make a browser post to this port, with KQML as the body.
         if (!text->starts_with('(') && text->contains(" HTTP/")) throw Failure("this port speaks KQML, not HTTP");
+        output_.wait_for_room();
         take(*text);
       }
     }
+  }
+
+  // A client that has only closed its sending side, as `nc` does, still wants its answers. Nothing but a write tells it
+  // from one that has gone, and a space between messages means nothing.
+  void wait_for_answers() {
+    if (agent_.name().empty()) return;
+    hand_to_agent(std::nullopt);
+    wait_until_taken();
+    const Clock::time_point limit = Clock::now() + text_reply_limit;
+    const auto expects_more = [&] {
+      return state_->in_conversation() || (state_->awaits_reply() && Clock::now() < limit);
+    };
+    for (int pause_ms = 1; expects_more(); pause_ms = std::min(2 * pause_ms, max_probe_ms)) {
+      if (pause_ms >= first_probe_ms) output_.write(" ");
+      pollfd watched{socket_.get()};
+      if (poll(&watched, 1, pause_ms) > 0) return;
+    }
+  }
+
+  void hand_to_agent(std::optional<Message> message) {
+    tickets_.acquire();
+    TextAgent::hear(agent_, {std::move(message), {nullptr, [this](void*) { tickets_.release(); }}});
+  }
+
+  void wait_until_taken() {
+    for (std::ptrdiff_t i = 0; i < read_ahead; ++i) tickets_.acquire();
+    tickets_.release(read_ahead);
   }
 
   void take(const std::string& text) {
     Expression expression;
     try {
       expression = parse_expression(text);
-      const Message message = to_message(expression);
+      const Message given = to_message(expression);
+      Heading heading = given.heading();
+      heading.receiver = commons_.federation.hub().segment()->signals().shortest(heading.receiver);
+      const Message message(heading, given);
       const Performative verb = message.performative();
       const bool for_us = message.receiver().empty() || same_word(message.receiver(), facilitator_name);
       if (for_us && verb == register_name && expression.find("name") != nullptr)
         enter(expression.find("name")->plain());
       if (for_us && verb == unregister) leave();
       if (agent_.name().empty()) become("text", true);
-      tickets_.acquire();
-      TextAgent::hear(agent_, {message, {nullptr, [this](void*) { tickets_.release(); }}});
+      hand_to_agent(message);
     } catch (const Failure& failure) {
       if (!expression.items.empty() && (expression.items[0].is("error") || expression.items[0].is("sorry"))) return;
       write(complaint(error, failure, facilitator_name, expression.find("reply-with")));
@@ -117,17 +147,21 @@ class Client {
         std::make_shared<TextAgent>(TextAgent::Line{[this](const Expression& text) { write(text); }, is_text_client});
     std::unique_lock lock(commons_.mutex);
     AgentHandle added =
-        commons_.federation.add(name, {std::move(agent), TextAgent::protocols()},
+        commons_.federation.add(name, {agent, TextAgent::protocols()},
                                 {.exports = {.text_port = true}, .numbered = numbered, .text_client = true});
     commons_.names.insert(hash_word(added.name()));
     lock.unlock();
     leave();
     agent_ = std::move(added);
+    state_ = std::move(agent);
+    output_.watch([&hub = commons_.federation.hub(), name = agent_.name()](bool full) { hub.hold_back(name, full); });
   }
 
   void leave() {
     const std::string name = std::exchange(agent_, {}).name();
     if (name.empty()) return;
+    wait_until_taken();
+    output_.watch({});
     {
       const std::scoped_lock lock(commons_.mutex);
       commons_.names.erase(hash_word(name));
@@ -137,9 +171,10 @@ class Client {
 
   Descriptor socket_;
   Commons& commons_;
-  std::mutex writing_;
+  TextOutput output_;
   std::counting_semaphore<read_ahead> tickets_{read_ahead};
   AgentHandle agent_;
+  std::shared_ptr<const TextAgent> state_;
   std::atomic<bool> done_ = false;
   std::jthread thread_;
 };

@@ -115,13 +115,18 @@ void Adapter::stop() {
 }
 
 void Adapter::finish_stopping() {
-  if (!farewell_) farewell_ = Clock::now() + farewell_time;
-  if (endpoint_.has_output() && Clock::now() < *farewell_) return;
+  if (manager_.name() != facilitator_name) endpoint_.bequeath();
+  if (endpoint_.lingers()) return;
   mailbox_->close();
   mailbox_->run(manager_);
-  endpoint_.abandon();
+  give_up(endpoint_, manager_.name());
   done_ = true;
   stopped_.count_down();
+}
+
+void give_up(Endpoint& endpoint, std::string_view agent) {
+  if (endpoint.has_output()) log_warning(std::format("agent \"{}\" has stopped with messages that nobody took", agent));
+  endpoint.abandon();
 }
 
 }  // namespace aques

@@ -9,9 +9,6 @@
 
 namespace aques {
 
-/// How long a stopping agent tries to send what waits for a full receiver.
-inline constexpr std::chrono::seconds farewell_time{1};
-
 /// The paper's agent adapter: the loop between one agent's message buffer element and its dialog manager. Either a
 /// thread of its own calls `run`, or the router calls `poll`.
 class Adapter final : private Host {
@@ -30,6 +27,8 @@ class Adapter final : private Host {
   Clock::time_point deadline() const;
   /// For the thread that runs the agent: sends outside any dialog.
   void send(const Heading& heading, const Content& content) override;
+  /// For the facilitator's thread: delivers what a stopped agent has left.
+  void inherit(const Message& message) { endpoint_.inherit(message); }
 
   // Any thread may call these.
   const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
@@ -47,6 +46,7 @@ class Adapter final : private Host {
   bool mark_last(std::string_view receiver, ConversationId conversation) override;
   void acted() override;
   std::size_t backlog_bytes(std::string_view receiver) const override { return endpoint_.backlog_bytes(receiver); }
+  std::string_view shortest(std::string_view address) const override { return endpoint_.shortest(address); }
   void run(std::move_only_function<void()> task) override { scheduler_.run(std::move(task)); }
   bool has_threads() const override { return scheduler_.has_threads(); }
   Clock::time_point now() const override { return scheduler_.now(); }
@@ -65,8 +65,10 @@ class Adapter final : private Host {
   bool isolated_ = false;
   std::optional<std::string> loss_;
   bool done_ = false;
-  std::optional<Clock::time_point> farewell_;
   std::latch stopped_{1};
 };
+
+/// Drops what a stopped agent could not hand over, and says so in the log.
+void give_up(Endpoint& endpoint, std::string_view agent);
 
 }  // namespace aques

@@ -112,9 +112,11 @@ void Router::route(Port& sender, BlockOffset offset) {
   Envelope& envelope = block.envelope;
   // Writing only what differs leaves the block's cache line shared.
   if (sender.process != ProcessId::node) segment_->hand_over(block, ProcessId::node);
-  if (envelope.sender_id != sender.id) envelope.sender_id = sender.id;
+  const bool inherited = envelope.flags.bequeathed && sender.heir;
+  if (inherited) envelope.flags.bequeathed = false;
+  if (envelope.sender_id != sender.id && !inherited) envelope.sender_id = sender.id;
   if (sender.outside && !envelope.flags.outside) envelope.flags.outside = true;
-  if (tracing_) directory_.observe(segment_->view(block));
+  if (tracing_ && !inherited) directory_.observe(segment_->view(block));
 
   const Flags flags = envelope.flags;
   const bool by_name = flags.opens || envelope.receiver_id == AgentId::none;
@@ -123,10 +125,14 @@ void Router::route(Port& sender, BlockOffset offset) {
     directory_.undeliverable(segment_->view(block));
     return segment_->hand_over(block, ProcessId::none);
   }
-  if (flags.opens && !flags.last) {
+  if (flags.opens && !flags.last && !inherited) {
     sender.latest_opened = std::max(sender.latest_opened, envelope.conversation);
     sender.acquaintances[slot_of(receiver->id)] = true;
     receiver->acquaintances[slot_of(sender.id)] = true;
+  }
+  if (flags.bequeathed) {
+    directory_.inherit(segment_->view(block));
+    return segment_->hand_over(block, ProcessId::none);
   }
   receiver->parked.push_back(offset);
   mark_for_flush(*receiver);
@@ -146,7 +152,7 @@ void Router::flush() {
       std::atomic_thread_fence(std::memory_order_seq_cst);
       pushed = push_parked(*port) || pushed;
     }
-    if (port->parked.empty()) set_congested(*port, false);
+    if (port->parked.empty()) set_congested(*port, port->held_back);
     if (!pushed) continue;
     port->hosted ? schedule(slot_of(port->id)) : port->element->doorbell.ring(port->event.get());
   }
@@ -184,6 +190,12 @@ void Router::set_congested(Port& port, bool congested) {
   } else if (!congested && port.congestion >= 0) {
     signals_.congested_mask = mask & ~(std::uint64_t{1} << std::exchange(port.congestion, -1));
   }
+}
+
+void Router::hold_back(AgentId id, bool held) {
+  Port& port = *find(id);
+  port.held_back = held;
+  set_congested(port, held || !port.parked.empty());
 }
 
 Router::Port* Router::find(AgentId id) const {

@@ -13,6 +13,8 @@ class Directory {
   virtual AgentId resolve(const Message& message) = 0;
   /// Deals with a message that has no receiver.
   virtual void undeliverable(const Message& message) = 0;
+  /// Takes over a message that a stopped agent could not get to its full receiver.
+  virtual void inherit(const Message& message) = 0;
   /// Sees each message while the router is tracing.
   virtual void observe(const Message& message) = 0;
 
@@ -31,6 +33,8 @@ struct Attachment {
   std::shared_ptr<const WakeEvent> event;
   /// It speaks for peers or text clients, so all that it sends is from outside.
   bool outside = false;
+  /// It is the facilitator, which sends the messages that it has inherited under their senders' ids.
+  bool heir = false;
 };
 
 /// An agent that must hear of another's departure, and the latest conversation that it had opened.
@@ -64,6 +68,8 @@ class Router {
   std::vector<Acquaintance> detach(AgentId id);
   /// Gives a hosted agent a turn soon.
   void schedule(std::size_t slot) { due_[slot / 64] |= std::uint64_t{1} << slot % 64; }
+  /// Has senders wait for an agent as if it were full, or lets them go on.
+  void hold_back(AgentId id, bool held);
   void set_tracing(bool tracing) { tracing_ = tracing; }
   /// How many elements have ever been used.
   std::size_t slots_used() const { return slots_used_; }
@@ -75,6 +81,7 @@ class Router {
     std::vector<BlockOffset> parked;
     std::size_t first_parked = 0;
     bool to_flush = false;
+    bool held_back = false;
     /// Its entry among the congested, or -1.
     int congestion = -1;
     ConversationId latest_opened = ConversationId::none;

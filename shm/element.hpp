@@ -35,7 +35,7 @@ struct alignas(4096) Element {
   std::atomic<std::uint32_t> blocks_touched;
   alignas(64) Ring to_router;
   alignas(64) Ring to_agent;
-  std::array<Block, blocks_per_agent> blocks;
+  std::array<Block, blocks_per_agent + spare_blocks> blocks;
 };
 
 }  // namespace aques

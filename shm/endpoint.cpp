@@ -41,37 +41,49 @@ void Endpoint::send(const Heading& heading, const Content& content) {
   const auto found = lanes_.empty() ? lanes_.end() : lanes_.find(hash_word(heading.receiver));
   Outcome outcome = Outcome::no_room;
   if (found == lanes_.end()) {
-    outcome = write(heading, content, true);
-  } else if (found->second.obstacle == Outcome::no_page &&
+    outcome = write(heading, content, true, id_);
+  } else if (found->second.obstacle == Outcome::no_page && !heading.flags.notice &&
              !found->second.conversations.contains(heading.conversation)) {
-    // Small messages of other conversations pass those that wait for a page.
-    outcome = write(heading, content, false);
+    // Small messages of other conversations pass those that wait for a page. A notice may be about those.
+    outcome = write(heading, content, false, id_);
   }
-  if (outcome == Outcome::written) return;
-
-  Message kept(heading, content);
-  Lane& lane = lanes_[hash_word(heading.receiver)];
-  if (lane.messages.empty()) lane.obstacle = outcome;
-  lane.bytes += footprint(kept);
-  backlog_bytes_ += footprint(kept);
-  ++lane.conversations[heading.conversation];
-  lane.messages.push_back(std::move(kept));
+  if (outcome != Outcome::written) keep(Message(heading, content), outcome);
 }
 
-Endpoint::Outcome Endpoint::write(const Heading& heading, const Content& content, bool may_use_page) {
+void Endpoint::keep(Message message, Outcome obstacle) {
+  Lane& lane = lanes_[hash_word(message.receiver())];
+  if (lane.messages.empty()) lane.obstacle = obstacle;
+  lane.bytes += footprint(message);
+  backlog_bytes_ += footprint(message);
+  ++lane.conversations[message.conversation()];
+  lane.messages.push_back(std::move(message));
+}
+
+Endpoint::Outcome Endpoint::write_kept(const Message& message) {
+  Heading heading = message.heading();
+  if (heading.flags.bequeathed) return write(heading, message, true, message.envelope().sender_id);
+  // The NCC takes whatever comes, so a message for another node needs no heir.
+  heading.flags.bequeathed = bequeathing_ && !heading.receiver.contains('@');
+  return write(heading, message, true, id_);
+}
+
+Endpoint::Outcome Endpoint::write(const Heading& heading, const Content& content, bool may_use_page, AgentId sender) {
   const std::size_t head = checked_envelope_bytes(heading, content);
-  if (written_.size() >= ring_capacity || congested(heading.receiver)) return Outcome::no_room;
+  // A bequest goes no further than the router, which is never full.
+  const std::string_view taker = bequeathing_ && heading.flags.bequeathed ? std::string_view() : heading.receiver;
+  if (written_.size() >= ring_capacity || congested(taker)) return Outcome::no_room;
   Block* block = free_block();
+  if (block == nullptr) block = spare_block(hash_word(taker));
   if (block == nullptr) return Outcome::no_room;
 
   if (head + content.bytes().size() + content.parameters().size() <= sizeof(Envelope) + sizeof block->rest) {
     block->body_offset = 0;
     write_body(reinterpret_cast<char*>(&block->envelope) + head, content);
   } else {
-    block->body_offset = may_use_page ? segment_->place(content, slot_of(id_)) : 0;
+    block->body_offset = may_use_page ? segment_->place(content, hash_word(taker)) : 0;
     if (block->body_offset == 0) return Outcome::no_page;
   }
-  write_envelope(&block->envelope, heading, content, id_);
+  write_envelope(&block->envelope, heading, content, sender);
   block->holder.store(segment_->process(), std::memory_order_relaxed);
   written_.push_back(segment_->offset(*block));
   return Outcome::written;
@@ -100,6 +112,24 @@ Block* Endpoint::free_block() {
     }
   }
   return nullptr;
+}
+
+Block* Endpoint::spare_block(std::uint64_t receiver) {
+  spare_receivers_.resize(spare_blocks);
+  element_.blocks_touched = blocks_per_agent + spare_blocks;
+  const std::span spares = std::span(element_.blocks).last(spare_blocks);
+  std::size_t held = 0;
+  std::size_t chosen = spare_blocks;
+  for (std::size_t i = 0; i < spare_blocks; ++i) {
+    if (spares[i].holder.load(std::memory_order_acquire) == ProcessId::none) {
+      chosen = std::min(chosen, i);
+    } else if (spare_receivers_[i] == receiver && ++held == spare_block_share) {
+      return nullptr;
+    }
+  }
+  if (chosen == spare_blocks) return nullptr;
+  spare_receivers_[chosen] = receiver;
+  return &spares[chosen];
 }
 
 bool Endpoint::congested(std::string_view receiver) const {
@@ -151,7 +181,7 @@ bool Endpoint::retry() {
     Lane& lane = entry->second;
     while (!lane.messages.empty()) {
       const Message& message = lane.messages.front();
-      lane.obstacle = write(message.heading(), message, true);
+      lane.obstacle = write_kept(message);
       if (lane.obstacle != Outcome::written) break;
       moved = true;
       lane.bytes -= footprint(message);
@@ -162,6 +192,7 @@ bool Endpoint::retry() {
     entry = lane.messages.empty() ? lanes_.erase(entry) : std::next(entry);
   }
   publish();
+  if (moved) give_up_time_.reset();
   retry_delay_ = moved ? min_retry_delay : std::min(retry_delay_ * 5 / 4, max_retry_delay);
   return moved;
 }
@@ -190,6 +221,12 @@ std::span<const BlockOffset> Endpoint::take(std::size_t limit) {
 std::size_t Endpoint::backlog_bytes(std::string_view receiver) const {
   const auto found = lanes_.find(hash_word(receiver));
   return found == lanes_.end() ? 0 : found->second.bytes;
+}
+
+bool Endpoint::lingers() {
+  const TimePoint now = std::chrono::steady_clock::now();
+  if (!give_up_time_) give_up_time_ = now + farewell_limit;
+  return has_output() && now < *give_up_time_;
 }
 
 void Endpoint::abandon() {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -25,6 +26,8 @@ class Endpoint {
 
   /// Writes a message, which leaves at the next `publish`. Throws Failure if it is past a limit.
   void send(const Heading& heading, const Content& content);
+  /// Takes over a message that a stopped agent has bequeathed. It keeps its sender, and leaves at a `retry`.
+  void inherit(const Message& message) { keep(message, Outcome::no_room); }
   /// Marks the latest message of a conversation that this agent answers as its last. False if that has left.
   bool mark_last(std::string_view receiver, ConversationId conversation);
   /// Puts written messages in the ring. Returns whether there were any.
@@ -53,9 +56,15 @@ class Endpoint {
   /// The size of what waits for one receiver, or for all.
   std::size_t backlog_bytes(std::string_view receiver) const;
   std::size_t backlog_bytes() const { return backlog_bytes_; }
+  /// For an agent that has stopped: from now on, what waits for a full receiver goes to the facilitator instead.
+  void bequeath() { bequeathing_ = true; }
+  /// For an agent that has stopped: whether to `retry` still. If nothing leaves for `farewell_limit`, it gives up.
+  bool lingers();
   /// Drops what has yet to leave.
   void abandon();
 
+  /// An address without its `@node`, if that is this node.
+  std::string_view shortest(std::string_view address) const { return signals_.shortest(address); }
   Doorbell& doorbell() const { return element_.doorbell; }
 
  private:
@@ -68,8 +77,11 @@ class Endpoint {
     Outcome obstacle = Outcome::no_room;
   };
 
-  Outcome write(const Heading& heading, const Content& content, bool may_use_page);
+  Outcome write(const Heading& heading, const Content& content, bool may_use_page, AgentId sender);
+  Outcome write_kept(const Message& message);
+  void keep(Message message, Outcome obstacle);
   Block* free_block();
+  Block* spare_block(std::uint64_t receiver);
   bool congested(std::string_view receiver) const;
   bool push_written();
 
@@ -85,6 +97,10 @@ class Endpoint {
   std::map<std::uint64_t, Lane> lanes_;
   std::size_t backlog_bytes_ = 0;
   std::chrono::microseconds retry_delay_;
+  /// The receiver that each spare block was last written for.
+  std::vector<std::uint64_t> spare_receivers_;
+  bool bequeathing_ = false;
+  std::optional<TimePoint> give_up_time_;
 };
 
 }  // namespace aques

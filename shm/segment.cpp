@@ -17,7 +17,7 @@ struct ClassStart {
 };
 
 constexpr std::size_t page_table_offset = 4096;
-constexpr std::size_t pages_offset = std::size_t{64} << 10;
+constexpr std::size_t pages_offset = std::size_t{128} << 10;
 
 constexpr auto class_starts = [] {
   std::array<ClassStart, page_classes.size() + 1> starts{{{pages_offset, 0}}};
@@ -67,8 +67,8 @@ boost::interprocess::mapped_region map(const Descriptor& memory) {
 
 struct Segment::PageTable {
   std::array<Holders, page_count> holders;
-  /// The element whose quota a page counts against.
-  std::array<std::atomic<std::uint16_t>, page_count> writer;
+  /// The receiver whose share a page counts against.
+  std::array<std::atomic<std::uint64_t>, page_count> receiver;
   std::array<std::atomic<bool>, page_count> written;
   std::atomic<bool> any_written;
 };
@@ -94,9 +94,11 @@ Holders& Segment::holders(std::uint64_t offset) const {
   return pages().holders[class_starts[page.kind].index + page.number];
 }
 
-std::uint64_t Segment::page_offset(const char* address) const {
+std::uint64_t Segment::keepable_offset(const char* address) const {
   const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(base_);
-  return offset >= pages_offset && offset < elements_offset ? offset : 0;
+  if (offset < pages_offset || offset >= elements_offset) return 0;
+  const PagePlace page = locate(offset);
+  return page.number < page_classes[page.kind].keepable ? offset : 0;
 }
 
 void Segment::reset(std::size_t slot) const {
@@ -105,34 +107,34 @@ void Segment::reset(std::size_t slot) const {
   element(slot).congested = false;
 }
 
-std::uint64_t Segment::place(const Content& content, std::size_t slot) {
+std::uint64_t Segment::place(const Content& content, std::uint64_t receiver) {
   const std::string_view bytes = content.bytes();
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): only the address matters.
-  const std::uint64_t present = page_offset(bytes.data());
+  const std::uint64_t present = keepable_offset(bytes.data());
   const bool whole = content.parameters().empty() || content.parameters().data() == bytes.data() + bytes.size();
   if (present != 0 && whole && holders(present).add(process_)) return present;
-  const std::uint64_t offset = claim_page(bytes.size() + content.parameters().size(), slot);
+  const std::uint64_t offset = claim_page(bytes.size() + content.parameters().size(), receiver);
   if (offset != 0) write_body(base_ + offset, content);
   return offset;
 }
 
 // The lowest free page is the one most likely to be in a cache, and keeps the touched memory small.
-std::uint64_t Segment::claim_page(std::size_t bytes, std::size_t slot) {
+std::uint64_t Segment::claim_page(std::size_t bytes, std::uint64_t receiver) {
   std::size_t kind = 0;
   while (bytes > page_classes[kind].bytes) ++kind;
   const PageClass& size = page_classes[kind];
   const std::size_t first = class_starts[kind].index;
   const std::size_t end = first + size.count;
   PageTable& table = pages();
-  const auto over_quota = [&](std::size_t from) {
+  const auto has_its_share = [&](std::size_t from) {
     std::size_t used = 0;
-    for (std::size_t i = from; i < end; ++i) used += !table.holders[i].free() && table.writer[i] == slot ? 1 : 0;
-    return used >= size.quota;
+    for (std::size_t i = from; i < end; ++i) used += !table.holders[i].free() && table.receiver[i] == receiver ? 1 : 0;
+    return used >= size.share;
   };
   for (std::size_t i = first; i < end; ++i) {
-    if (i == first + size.keepable && over_quota(i)) return 0;
+    if (i == first + size.keepable && has_its_share(i)) return 0;
     if (!table.holders[i].claim(process_)) continue;
-    table.writer[i].store(static_cast<std::uint16_t>(slot), std::memory_order_relaxed);
+    table.receiver[i].store(receiver, std::memory_order_relaxed);
     if (!table.written[i].load(std::memory_order_relaxed)) table.written[i] = table.any_written = true;
     return class_starts[kind].offset + (i - first) * size.bytes;
   }
@@ -140,10 +142,8 @@ std::uint64_t Segment::claim_page(std::size_t bytes, std::size_t slot) {
 }
 
 std::shared_ptr<const void> Segment::lend(const char* content) {
-  const std::uint64_t offset = page_offset(content);
-  if (offset == 0) return nullptr;
-  const PagePlace page = locate(offset);
-  if (page.number >= page_classes[page.kind].keepable || !holders(offset).add(process_)) return nullptr;
+  const std::uint64_t offset = keepable_offset(content);
+  if (offset == 0 || !holders(offset).add(process_)) return nullptr;
   return {content, [self = shared_from_this(), offset](const void*) { self->holders(offset).drop(self->process_); }};
 }
 

@@ -9,7 +9,7 @@
 namespace aques {
 
 /// Changes whenever the layout of shared memory, or what is said at a node's door, does.
-inline constexpr std::uint32_t segment_version = 1;
+inline constexpr std::uint32_t segment_version = 2;
 
 /// What agents and the router tell each other outside the rings.
 struct Signals {
@@ -19,6 +19,16 @@ struct Signals {
   /// The hashed names of receivers that are full, and a bit for each entry in use.
   alignas(64) std::atomic<std::uint64_t> congested_mask;
   std::array<std::atomic<std::uint64_t>, max_congested> congested;
+  /// The hashed name of this node, or zero.
+  std::atomic<std::uint64_t> node_name;
+
+  /// An address without its `@node`, if that is this node.
+  std::string_view shortest(std::string_view address) const {
+    const std::size_t at = address.find('@');
+    if (at == std::string_view::npos) return address;
+    return hash_word(address.substr(at + 1)) == node_name.load(std::memory_order_relaxed) ? address.substr(0, at)
+                                                                                          : address;
+  }
 
   /// Makes the router look at an element.
   void call_router(std::size_t slot) {
@@ -62,8 +72,8 @@ class Segment final : public Lender, public std::enable_shared_from_this<Segment
   }
 
   /// Puts a content in a page, or takes one more reference to the page that it is in. Returns where it lies, or zero
-  /// if the agent must wait for a page.
-  std::uint64_t place(const Content& content, std::size_t slot);
+  /// if the sender must wait for a page. `receiver` is a hashed name.
+  std::uint64_t place(const Content& content, std::uint64_t receiver);
   std::shared_ptr<const void> lend(const char* content) override;
 
   /// Frees all that a dead process held. Only the first `slots` elements have been used.
@@ -79,9 +89,9 @@ class Segment final : public Lender, public std::enable_shared_from_this<Segment
   struct PageTable;
   PageTable& pages() const;
   Holders& holders(std::uint64_t offset) const;
-  std::uint64_t claim_page(std::size_t bytes, std::size_t slot);
-  /// Where the address lies in the segment if that is in a page, and otherwise zero.
-  std::uint64_t page_offset(const char* address) const;
+  std::uint64_t claim_page(std::size_t bytes, std::uint64_t receiver);
+  /// Where the address lies in the segment if that is in a page that receivers may keep, and otherwise zero.
+  std::uint64_t keepable_offset(const char* address) const;
 
   Descriptor memory_;
   Descriptor connection_;

@@ -153,7 +153,7 @@ TEST_CASE_FIXTURE(Dice, "arbitrary bytes are read or refused") {
 
 TEST_CASE("patterns") {
   const auto fits = [](const char* pattern, const char* text) {
-    return describes(parse_expression(pattern), parse_expression(text));
+    return describes(parse_expression(text))(parse_expression(pattern));
   };
   CHECK(fits("(request &key :content (echo . *))", "(REQUEST :sender a :content (Echo 1 2))"));
   CHECK(fits("(request &key :content (echo . *))", "(request :content (echo))"));
@@ -162,6 +162,35 @@ TEST_CASE("patterns") {
   CHECK(fits("(* &key :b 2 :a *)", "(tell :a (x) :c 3 :b 2)"));
   CHECK(fits("(ask-one :ontology trade :sender me)", "(ask-one :content 1 :ontology TRADE)"));
   CHECK_FALSE(fits("(ask-one :content \"a\")", "(ask-one :content \"A\")"));
+}
+
+TEST_CASE_FIXTURE(Dice, "the pairs after &key are those that a reader finds from that place") {
+  int found = 0;
+  for (int i = 0; i < 20'000; ++i) {
+    Expression list;
+    for (std::size_t count = below(9); count > 0; --count)
+      list.items.push_back(Expression::word(pick({":a", ":A", ":b", "x"})));
+    const std::size_t from = below(list.items.size() + 1);
+    const Expression value = Expression::word(pick({":a", ":b", "x"}));
+    std::size_t at = from;
+    while (at < list.items.size() && !list.items[at].is(":a")) at += list.items[at].is_keyword() ? 2 : 1;
+    const bool expected = at + 1 < list.items.size() && list.items[at + 1].is(value.text);
+    Expression pattern{.items = std::vector(from, Expression::word("*"))};
+    pattern.items.insert(pattern.items.end(), {Expression::word("&key"), Expression::word(":a"), value});
+    REQUIRE(matches(pattern, list) == expected);
+    found += expected ? 1 : 0;
+  }
+  CHECK(found > 1000);
+}
+
+// Reading the message again for each key would take four billion steps.
+TEST_CASE("a long message is read once for many long patterns") {
+  Expression message{.items = {Expression::word("tell")}};
+  for (int i = 0; i < 50'000; ++i) message.add("k" + std::to_string(i), Expression::word("v"));
+  Expression pattern = parse_expression("(tell &key)");
+  for (int i = 0; i < 300; ++i) pattern.add("k49999", Expression::word("*"));
+  DescriptionTest fits = describes(message);
+  for (int i = 0; i < 256; ++i) REQUIRE(fits(pattern));
 }
 
 TEST_CASE_FIXTURE(Line, "a session delivers in order and once, whatever frames are lost") {

@@ -1,7 +1,7 @@
 // Agents on real threads.
 
+#include <list>
 #include <mutex>
-#include <semaphore>
 
 #include "tests/runtime/support.hpp"
 
@@ -70,14 +70,34 @@ struct Flooder {
   // clang-format on
 };
 
-/// Blocks its thread until it is let go.
-struct Staller {
-  void stall(Dialog& dialog, const Message&) {
-    dialog.send(tell);
-    go.acquire();
+// clang-format off
+constexpr auto counting = protocol<Staller, int>("flood", {
+    {start,     request, no_action,        streaming},
+    {streaming, tell,    &Flooder::count,  stay},
+    {streaming, eos,     &Flooder::report, finish},
+});
+// clang-format on
+
+/// Answers with a number of pages of one size and `eos`, all from one action, once `go` publishes `next`.
+struct Burster {
+  struct Order {
+    std::pair<int, std::size_t> pages;
+    Subscription subscription;
+  };
+  void open(Dialog& dialog, const Message& message, Order& order) {
+    order = {message.content<std::pair<int, std::size_t>>(), go.subscribe(dialog)};
+    dialog.send(ready);
   }
-  std::binary_semaphore go{0};
-  static constexpr auto stalling = aques::protocol<Staller>("stall", {{start, on_begin, &Staller::stall, finish}});
+  void burst(Dialog& dialog, const Message&, Order& order) {
+    for (int i = 0; i < order.pages.first; ++i) dialog.send(tell, bytes(page_of(i, order.pages.second)));
+    dialog.send(eos);
+    done = true;
+  }
+
+  Topic go;
+  std::atomic<bool> done = false;
+  static constexpr auto protocol = aques::protocol<Burster, Order>(
+      "burst", {{start, stream_all, &Burster::open, streaming}, {streaming, from_self(next), &Burster::burst, finish}});
 };
 
 /// Tells where a content lies, after passing it along from "first" to "second" to "last".
@@ -224,22 +244,16 @@ TEST_CASE("a stalled receiver holds up nobody else, and loses nothing") {
   SUBCASE("with small messages") {}
   SUBCASE("with pages") { std::tie(size, count) = std::pair(70'000, 400); }
   Federation federation;
-  const auto staller = std::make_shared<Staller>();
-  static constexpr auto counting = protocol<Staller, int>("flood", {{start, request, no_action, streaming},
-                                                                    {streaming, tell, &Flooder::count, stay},
-                                                                    {streaming, eos, &Flooder::report, finish}});
-  const AgentHandle slow = federation.add("slow", {staller, serves(counting)});
+  Stall slow(federation, "slow", serves(counting));
   const AgentHandle sender = federation.add("sender", std::make_shared<Flooder>());
   federation.add("quick", std::make_shared<Flooder>());
-  const Conversation stall = slow.issue(Staller::stalling);
-  next_of(stall);
 
   const Conversation held = sender.issue(Flooder::flooding, {"slow", count, size});
   CHECK(said(held) == "ready");
   const Conversation other = sender.issue(Flooder::flooding, {"quick", 10'000, 8});
   CHECK(said(other) == "ready");
   CHECK(said(other) == "tell 10000");
-  staller->go.release();
+  slow.end();
   CHECK(said(held) == "tell " + std::to_string(count));
 }
 
@@ -285,6 +299,58 @@ TEST_CASE("an observer sees each message, in the node's process or another") {
     }));
     CHECK(seen == std::vector<std::string>{"ask-one echo 7", "tell echo 7"});
   }
+}
+
+TEST_CASE("several stalled receivers leave their sender blocks and pages of every size") {
+  Federation federation;
+  federation.add("echo", std::make_shared<Echo>());
+  const AgentHandle sender = federation.add("sender", std::make_shared<NoAgent>());
+  int count = 0;
+  std::size_t size = 0;
+  SUBCASE("blocks") { std::tie(count, size) = std::pair(1200, 8); }
+  SUBCASE("small pages") { std::tie(count, size) = std::pair(300, 2000); }
+  SUBCASE("middle pages") { std::tie(count, size) = std::pair(150, 5000); }
+  SUBCASE("large pages") { std::tie(count, size) = std::pair(60, 70'000); }
+  SUBCASE("the largest pages") { std::tie(count, size) = std::pair(3, 1'200'000); }
+  std::list<Stall> stalls;
+  for (int i = 0; i < 10; ++i) {
+    const Stall& stall = stalls.emplace_back(federation, "slow-" + std::to_string(i), serves(counting));
+    sender.issue(spamming, {stall.agent().name(), count, size}).wait();
+  }
+  for (int i = 0; i < 50; ++i)
+    REQUIRE(next_of(sender.ask("echo", "echo", ask_one, bytes(page_of(i, size)))).bytes().size() == size);
+  stalls.clear();
+  CHECK(all_memory_returns(federation));
+}
+
+TEST_CASE("what an agent has sent to a full receiver arrives after it has left") {
+  const Folder folder;
+  Federation node = Federation::serve(folder.path);
+  std::optional<Federation> guest;
+  AgentOptions options;
+  SUBCASE("from its own thread") {}
+  SUBCASE("from the router's thread") { options.placement = Placement::router_thread; }
+  SUBCASE("from a process that has gone too") { guest = Federation::join(folder.path); }
+  for (const auto& [count, size] : {std::pair{6000, 8UL}, {300, 70'000UL}}) {
+    if (guest) guest = Federation::join(folder.path);
+    Federation& home = guest ? *guest : node;
+    const auto burster = std::make_shared<Burster>();
+    home.add("leaver", burster, options);
+    Stall slow(node, "slow", {});
+    slow.end();
+    const Conversation stream = slow.agent().ask("leaver", "burst", stream_all, std::pair(count, size));
+    REQUIRE(said(stream) == "ready");
+    slow.begin();
+    burster->go.publish(next);
+    REQUIRE(eventually([&] { return burster->done.load(); }));
+    home.remove("leaver");
+    if (guest) guest = Federation();
+    slow.end();
+    for (int i = 0; i < count; ++i) REQUIRE((next_of(stream).bytes() == page_of(i, size)));
+    CHECK(said(stream) == "eos");
+    node.remove("slow");
+  }
+  CHECK(all_memory_returns(node));
 }
 
 }  // namespace aques::test

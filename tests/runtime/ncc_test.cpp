@@ -1,5 +1,6 @@
 // Nodes linked over real, encrypted connections.
 
+#include "facilitator/hub.hpp"
 #include "tests/runtime/nodes.hpp"
 
 namespace aques::test {
@@ -48,9 +49,8 @@ TEST_CASE("matchmaking works across a link") {
   Site b("b");
   const auto holder = std::make_shared<Holder>();
   b.federation.add("holder", holder, for_peers);
-  b.federation.add("echo", std::make_shared<Echo>(), for_peers)
-      .ask(facilitator_name, "", advertise, enclose(ask_one, "who"))
-      .wait();
+  const AgentHandle echo = b.federation.add("echo", std::make_shared<Echo>(), for_peers);
+  echo.ask(facilitator_name, "", advertise, enclose(ask_one, "who")).wait();
   b.federation.add("secret", std::make_shared<Echo>())
       .ask(facilitator_name, "", advertise, enclose(ask_one, "who"))
       .wait();
@@ -66,11 +66,68 @@ TEST_CASE("matchmaking works across a link") {
   CHECK(say("facilitator@b", broker_one) == "tell asker@a for peer a");
   CHECK(say("facilitator@b", recruit_one) == "tell asker@a for peer a");
   CHECK(asker.ask(facilitator_name, "", transport_address, "echo@b").answer().json()["address"] == b.id().address);
+  CHECK(said(asker.ask(facilitator_name, "", forward, enclose(ask_one, "who").with(":to echo@b"))) ==
+        "tell facilitator@a for peer a");
+  CHECK(said(asker.ask("facilitator@b", "", forward, enclose(ask_one, "who").with(":to echo"))) ==
+        "tell asker@a for peer a");
+  CHECK(say("facilitator", recommend_one) == R"(tell "echo@b")");
+  CHECK(say("facilitator@b", recommend_one) == R"(tell "echo")");
+  CHECK(say("facilitator@b", advertise) == "sorry an agent sends advertise to the facilitator of its own node");
   asker.ask(facilitator_name, "", broadcast, enclose(ask_one, "hold")).wait();
   CHECK(eventually([&] { return holder->open == 1; }));
+  SUBCASE("until it unadvertises") { echo.ask(facilitator_name, "", unadvertise, enclose(ask_one, "who")).wait(); }
+  SUBCASE("until it unregisters") { echo.ask(facilitator_name, "", unregister).wait(); }
   SUBCASE("until the agent goes") { b.federation.remove("echo"); }
   SUBCASE("until the link does") { b.ncc.reset(); }
   CHECK(eventually([&] { return say("facilitator", recommend_all) == "tell []"; }));
+}
+
+TEST_CASE("the facilitator reaches all matching agents, here and at its peers") {
+  Site a("a");
+  Site b("b");
+  link(a, b);
+  Performative offer = advertise;
+  Performative verb = broker_all;
+  SUBCASE("broker-all") {}
+  SUBCASE("recruit-all") { verb = recruit_all; }
+  SUBCASE("publish") { std::tie(offer, verb) = std::pair(subscribe, publish); }
+  const Content pattern = bytes("(ask-one &key :content (price . *))", kqml_language);
+  b.federation.add("secret", std::make_shared<Echo>()).ask(facilitator_name, "", offer, pattern).wait();
+  b.federation.add("far", std::make_shared<Echo>(), for_peers).ask(facilitator_name, "", offer, pattern).wait();
+  a.federation.add("near", std::make_shared<Echo>()).ask(facilitator_name, "", offer, pattern).wait();
+  const auto answerers = [&](const char* facilitator, const char* content) {
+    const Conversation answers =
+        a.federation.ask(facilitator, "", verb, enclose(ask_one, "echo", bytes(content, kqml_language)));
+    std::size_t count = 0;
+    while (const std::optional<Message> answer = answers.receive(patience))
+      count += describe(*answer) == "tell (price 1)" ? 1 : 0;
+    CHECK(answers.ended());
+    return count;
+  };
+  CHECK(eventually([&] { return answerers("facilitator", "(price 1)") == 2; }));
+  CHECK(answerers("facilitator@b", "(price 1)") == 1);
+  CHECK(answerers("facilitator", "(weight 1)") == 0);
+  b.federation.remove("far");
+  CHECK(eventually([&] { return answerers("facilitator", "(price 1)") == 1; }));
+}
+
+TEST_CASE("an address may name its own node") {
+  Site a("a");
+  const auto holder = std::make_shared<Holder>();
+  a.federation.add("holder", holder);
+  const Conversation held = a.federation.ask("holder@A", "hold", ask_one);
+  REQUIRE(said(held) == "ready");
+  // The seat stands for an agent that dies before it has said anything.
+  Hub& hub = a.federation.hub();
+  const Seat seat = hub.reserve("mute", false);
+  hub.attach({.id = seat.id, .name = seat.name}, {});
+  const Conversation unanswered = a.federation.ask("mute@a", "", ask_one);
+  a.federation.status();
+  hub.detach(seat, "has died");
+  CHECK(said(unanswered) == "sorry agent \"mute\" has died");
+  a.ncc.reset();
+  a.federation.status();
+  CHECK(holder->open == 1);
 }
 
 TEST_CASE("a link needs both keys and one version") {

@@ -4,6 +4,7 @@
 
 #include <aques/agent.hpp>
 #include <cstdlib>
+#include <semaphore>
 #include <thread>
 
 namespace aques::test {
@@ -90,6 +91,56 @@ struct Proxy {
   static constexpr auto protocol = aques::protocol<Proxy>(
       "proxy", {{start, ask_one, &Proxy::ask, asking}, {asking, from_child(tell), &Echo::answer, finish}});
 };
+
+/// Blocks its thread until it is let go.
+struct Staller {
+  void stall(Dialog& dialog, const Message&) {
+    dialog.send(tell);
+    go.acquire();
+  }
+  std::binary_semaphore go{0};
+  static constexpr auto stalling = aques::protocol<Staller>("stall", {{start, on_begin, &Staller::stall, finish}});
+};
+
+/// An agent that takes no message until `end`.
+class Stall {
+ public:
+  Stall(Federation& federation, std::string_view name, std::span<const Protocol> tables,
+        const AgentOptions& options = {})
+      : agent_(federation.add(name, {staller_, tables}, options)) {
+    begin();
+  }
+  Stall(const Stall&) = delete;
+  Stall& operator=(const Stall&) = delete;
+  ~Stall() { end(); }
+
+  void begin() {
+    agent_.issue(Staller::stalling).answer();
+    stalled_ = true;
+  }
+  void end() {
+    if (std::exchange(stalled_, false)) staller_->go.release();
+  }
+  const AgentHandle& agent() const { return agent_; }
+
+ private:
+  std::shared_ptr<Staller> staller_ = std::make_shared<Staller>();
+  AgentHandle agent_;
+  bool stalled_ = false;
+};
+
+/// Sends an agent many messages of one size, which want no reply.
+struct Spam {
+  std::string receiver;
+  int count = 0;
+  std::size_t size = 0;
+
+  static void send(Dialog& dialog, const Message&, Spam& spam) {
+    const std::string content(spam.size, 'x');
+    for (int i = 0; i < spam.count; ++i) dialog.notify(spam.receiver, {}, tell, bytes(content, "text"));
+  }
+};
+inline constexpr auto spamming = protocol<NoAgent, Spam>("spam", {{start, on_begin, &Spam::send, finish}});
 
 /// Whether all shared memory has come back. The question about it holds one block.
 inline bool all_memory_returns(Federation& federation) {

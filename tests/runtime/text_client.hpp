@@ -26,6 +26,20 @@ class TextClient {
 
   void write(const std::string& bytes) const { send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL); }
   void say(const std::string& message) const { write(message + "\n"); }
+  bool has_news() const {
+    char first = 0;
+    return !input_.empty() || recv(socket_, &first, 1, MSG_PEEK | MSG_DONTWAIT) > 0;
+  }
+  /// Closes the sending side only, as `nc` does at the end of its input.
+  void finish() const { shutdown(socket_, SHUT_WR); }
+  /// Whether the port closes the connection with nothing more to say.
+  bool hears_end() {
+    for (char c = ' '; c == ' ';) {
+      if (const ssize_t count = recv(socket_, &c, 1, 0); count <= 0)
+        return count == 0 && input_.find_first_not_of(' ') == std::string::npos;
+    }
+    return false;
+  }
 
   /// The next line, which must come.
   std::string hear() {

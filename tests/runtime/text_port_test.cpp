@@ -2,7 +2,10 @@
 
 #include "ncc/text_port.hpp"
 
-#include "tests/runtime/support.hpp"
+#include <list>
+
+#include "ncc/limits.hpp"
+#include "tests/runtime/nodes.hpp"
 #include "tests/runtime/text_client.hpp"
 
 namespace aques::test {
@@ -21,6 +24,53 @@ struct Port {
 };
 
 constexpr AgentOptions for_text{.exports = {.text_port = true}};
+constexpr State talking{"talking"};
+
+void say_ready(Dialog& dialog, const Message&) { dialog.send(ready); }
+
+// clang-format off
+constexpr auto listening = protocol<Staller>("listen", {
+    {start,   request, &say_ready, talking},
+    {talking, tell,    no_action,  stay},
+    {talking, eos,     no_action,  finish},
+});
+// clang-format on
+constexpr auto late_echoing = protocol<Staller>("echo", {{start, ask_one, &Echo::answer, finish}});
+
+/// Answers `evaluate` with a page, and then with another for each credit.
+struct Source {
+  void first(Dialog& dialog, const Message&) { send_page(dialog); }
+  void more(Dialog& dialog, const Message& message) {
+    largest_credit = std::max(largest_credit.load(), message.content<int>());
+    for (int i = 0; i < std::min(message.content<int>(), 4000); ++i) send_page(dialog);
+  }
+  void send_page(Dialog& dialog) {
+    dialog.send(tell, bytes(std::string(100'000, 'x'), "text"));
+    ++pages;
+  }
+
+  std::atomic<int> pages = 0;
+  std::atomic<int> largest_credit = 0;
+  // clang-format off
+  static constexpr auto protocol = aques::protocol<Source>("source", {
+      {start,   evaluate, &Source::first,      talking},
+      {talking, credit,   &Source::more,       stay},
+      {talking, discard,  &standard::send_eos, finish},
+  });
+  // clang-format on
+};
+
+/// A string of the size of which shared memory holds the fewest.
+std::string long_string() { return '"' + std::string(2 << 20, 'x') + '"'; }
+
+/// Repeats a message until the client hears something, which it returns.
+std::string refusal_of(TextClient& client, const std::string& message) {
+  for (std::size_t sent = 0; sent < 4 * max_text_backlog_bytes; sent += message.size()) {
+    client.say(message);
+    if (client.has_news()) break;
+  }
+  return client.hear();
+}
 
 }  // namespace
 
@@ -137,6 +187,129 @@ TEST_CASE_FIXTURE(Port, "a client that does not read stalls nobody else") {
   alice.sync();
   CHECK(federation.status().agents.size() == 4);
   for (int i = 0; i < 1500; ++i) REQUIRE(bob.hear().size() > 10'000);
+}
+
+TEST_CASE_FIXTURE(Port, "clients that never read hold no shared memory") {
+  federation.add("echo", std::make_shared<Echo>());
+  const AgentHandle sender = federation.add("sender", std::make_shared<NoAgent>());
+  std::list<TextClient> deaf;
+  for (int i = 0; i < 3; ++i) {
+    const std::string name = "deaf-" + std::to_string(i);
+    deaf.emplace_back(port.port()).say("(register :name " + name + ")");
+    deaf.back().sync();
+    sender.issue(spamming, {name, 200, 70'000}).wait();
+  }
+  CHECK(all_memory_returns(federation));
+  CHECK(next_of(sender.ask("echo", "echo", ask_one, bytes(long_string()))).bytes().size() == long_string().size());
+  for (int i = 0; i < 200; ++i) REQUIRE(deaf.front().hear().size() > 70'000);
+}
+
+TEST_CASE_FIXTURE(Port, "whatever a text client sends to a stalled agent counts against its backlog") {
+  Stall slow(federation, "slow", serves(listening), for_text);
+  slow.end();
+  const auto follow_up = [&] {
+    const Expression answer = parse_expression(alice.hear());
+    slow.begin();
+    return "(tell :language text :content " + long_string() + " :in-reply-to " + answer.find("reply-with")->text + ")";
+  };
+  std::string message;
+  SUBCASE("more in a conversation") {
+    alice.say("(request :receiver slow)");
+    message = follow_up();
+  }
+  SUBCASE("more in a brokered conversation") {
+    alice.say("(forward :to slow :content (request))");
+    message = follow_up();
+  }
+  Conversation question(nullptr);
+  SUBCASE("answers") {
+    question = slow.agent().ask("alice", "", stream_all);
+    message = follow_up();
+  }
+  SUBCASE("brokered answers") {
+    question = slow.agent().ask(facilitator_name, "", forward, enclose(stream_all, "").with(":to alice"));
+    message = follow_up();
+  }
+  const std::string refusal = refusal_of(alice, message);
+  CHECK((refusal.contains("has fallen too far behind") || refusal.starts_with("(discard")));
+}
+
+TEST_CASE_FIXTURE(Port, "a result is paced by its client's reading, whatever credit the client gives") {
+  const auto source = std::make_shared<Source>();
+  federation.install(source, {.text_port = true});
+  alice.say("(evaluate :language sql :content q :reply-with q)");
+  alice.hear();
+  alice.say("(credit :content 1000000 :in-reply-to q)");
+  alice.say("(discard :in-reply-to q)");
+  while (!alice.hear().starts_with("(eos")) {
+  }
+  CHECK(source->largest_credit == 1);
+}
+
+TEST_CASE_FIXTURE(Port, "a text client cannot fill an agent's memory with answers that it does not read") {
+  const auto source = std::make_shared<Source>();
+  federation.add("source", source, for_text);
+  alice.say("(evaluate :receiver source :reply-with q)");
+  alice.hear();
+  alice.say("(credit :content 1000000 :in-reply-to q)");
+  REQUIRE(eventually([&] { return source->pages > 1; }));
+  CHECK(said(federation.ask("source", "", ask_one)).starts_with("error"));
+  CHECK(source->pages < 2000);
+}
+
+TEST_CASE_FIXTURE(Port, "a client that closes only its sending side gets its answers") {
+  Stall slow(federation, "slow", serves(late_echoing), for_text);
+  bob.say("(register :name bob)");
+  bob.sync();
+  SUBCASE("from an agent") {
+    bob.say("(ask-one :receiver slow :content 7 :reply-with q)");
+    bob.finish();
+    REQUIRE(eventually([&] { return bob.has_news(); }));
+    slow.end();
+    CHECK(bob.hear().ends_with("(tell :sender slow :receiver bob :content 7 :in-reply-to q)"));
+  }
+  SUBCASE("from another text client, though it answers nothing itself") {
+    bob.say("(request :receiver alice :reply-with q)");
+    bob.finish();
+    alice.hear();
+    CHECK(said(federation.ask("bob", "", request)) == "sorry agent \"bob\" has stopped");
+    alice.say("(reply :receiver bob :content 3 :in-reply-to q)");
+    // The question above may have been written first.
+    while (!bob.hear().contains("(reply :sender Alice")) {
+    }
+  }
+  SUBCASE("or hears that its input is cut short") {
+    bob.write("(ask-one :receiver");
+    bob.finish();
+    CHECK(bob.hear().contains("the input ends within a message"));
+  }
+  CHECK(bob.hears_end());
+}
+
+TEST_CASE_FIXTURE(Port, "a client that goes has its questions cancelled, and its last answer delivered") {
+  const auto holder = std::make_shared<Holder>();
+  federation.add("holder", holder, for_text);
+  std::optional<TextClient> carol(port.port());
+  carol->say("(register :name carol)(ask-one :receiver holder)");
+  carol->hear();
+  const Conversation question = federation.ask("carol", "", request);
+  carol->say("(reply :content 3 :in-reply-to " + parse_expression(carol->hear()).find("reply-with")->text + ")");
+  carol.reset();
+  CHECK(said(question) == "reply 3");
+  CHECK(eventually([&] { return holder->open == 0; }));
+}
+
+TEST_CASE_FIXTURE(Port, "a text client may name this node in an address") {
+  const Ncc ncc(federation, {.name = "here", .keys = KeyPair::generate()});
+  federation.add("echo", std::make_shared<Echo>(), for_text);
+  bob.say("(register :name bob :receiver facilitator@here)");
+  bob.say("(ask-one :receiver echo@Here :content 1)");
+  CHECK(bob.hear() == "(tell :sender echo :receiver bob :content 1)");
+  bob.say("(request :receiver alice@here :reply-with q)");
+  CHECK(alice.hear() == "(request :sender bob :receiver alice :reply-with q)");
+  const Conversation question = federation.ask("bob@here", "", request);
+  bob.say("(reply :content 3 :in-reply-to " + parse_expression(bob.hear()).find("reply-with")->text + ")");
+  CHECK(said(question) == "reply 3");
 }
 
 }  // namespace aques::test
