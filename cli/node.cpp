@@ -14,6 +14,7 @@
 #include "agents/task_manager/task_manager.hpp"
 #include "facilitator/federation.hpp"
 #include "ncc/ncc.hpp"
+#include "protocols/catalog.hpp"
 #include "protocols/execute.hpp"
 #include "protocols/keep.hpp"
 #include "protocols/learn.hpp"
@@ -46,11 +47,34 @@ class SpillFolder {
 };
 
 bool is_same(const sources::SourceSettings& left, const sources::SourceSettings& right) {
-  return std::tie(left.name, left.url, left.options, left.shared, left.text_port, left.max_connections) ==
-         std::tie(right.name, right.url, right.options, right.shared, right.text_port, right.max_connections);
+  return std::tie(left.name, left.url, left.options, left.sharing, left.text_port, left.max_connections) ==
+         std::tie(right.name, right.url, right.options, right.sharing, right.text_port, right.max_connections);
 }
 
-SourceAccess access_to(const sources::SourceSettings& source) { return {source.name, source.shared, source.text_port}; }
+/// A source whose dap is running.
+struct Running {
+  sources::SourceSettings settings;
+  SourceAccess access;
+};
+
+/// Different for every source that is set up, on any run of the node.
+uint64_t new_edition() { return std::chrono::system_clock::now().time_since_epoch().count(); }
+
+SourceAccess access_to(const sources::SourceSettings& settings, const sources::Source& source) {
+  const std::string location = source.location();
+  const std::string kind = location.starts_with('/') ? "files" : location.substr(0, location.find_first_of(" :"));
+  return {settings.name, kind, settings.sharing, settings.text_port, new_edition()};
+}
+
+Configure configuration_of(const Settings& settings, const std::vector<Running>& sources,
+                           const std::optional<SourceAccess>& store) {
+  Configure configuration{.self = {settings.name, settings.public_key}, .lends = settings.lend_processors};
+  for (const auto& source : sources) configuration.sources.push_back(source.access);
+  if (store) configuration.sources.push_back(*store);
+  for (const auto& peer : settings.peers) configuration.peers.push_back({peer.name, peer.public_key});
+  for (const auto& user : settings.users) configuration.grants[user.name] = user.grants;
+  return configuration;
+}
 
 KeeperSettings keeper_settings(const Settings& settings) {
   KeeperSettings keeper{settings.result_lifetime_seconds, uint64_t{settings.result_quota_mb} << 20};
@@ -79,6 +103,10 @@ struct Node::Parts {
     federation.reset();
   }
 
+  sql::EngineSettings limits_for(const std::string& source) const {
+    return {memory.memory_limit_bytes, spill.path() / ("source-" + source), &engine};
+  }
+
   std::unique_ptr<Federation> federation;
   SpillFolder spill;
   sql::EngineSettings memory;
@@ -87,20 +115,28 @@ struct Node::Parts {
   std::optional<Ncc> ncc;
   std::optional<Supervisor> supervisor;
   std::mutex mutex;
-  std::vector<sources::SourceSettings> sources;
+  std::vector<Running> sources;
+  std::optional<SourceAccess> store;
 };
 
 Node::Node(const Settings& settings) : parts_(std::make_unique<Parts>(settings)) {
   Federation& all = *parts_->federation;
   const sql::Engine& engine = parts_->engine;
   const bool is_served = !settings.folder.empty();
-  all.add(learner_agent, agents::make_learner(is_served ? settings.folder / "learned.json" : ""));
+  all.add(learner_agent, agents::make_learner(is_served ? settings.folder / "learned.json" : ""),
+          {.exports = {.peers = true}});
   all.add(registry_agent, agents::make_registry(), {.exports = {.peers = true}});
-  all.add(parser_agent, agents::make_parser(engine));
+  all.add(parser_agent, agents::make_parser(engine, {settings.name, is_served}));
   all.add(optimizer_agent, agents::make_optimizer(engine));
   all.add(dynamic_optimizer_agent, agents::make_dynamic_optimizer());
-  all.add(task_manager_agent, agents::make_task_manager(engine, {settings.name, settings.max_queries, parts_->memory}));
+  all.add(task_manager_agent, agents::make_task_manager(engine, {settings.name, settings.max_queries, parts_->memory}),
+          {.exports = {.peers = true}});
   if (is_served) {
+    all.add(
+        dap_agent(sql::store_source),
+        agents::make_store_dap(sources::make_store(settings.folder / "tables", parts_->limits_for(sql::store_source)),
+                               parts_->spill.path()));
+    parts_->store = SourceAccess{sql::store_source, "DuckDB", {}, false, new_edition()};
     all.add(keeper_name, agents::make_keeper(settings.folder / "results", keeper_settings(settings)),
             {.exports = {.peers = true}});
     parts_->supervisor.emplace(settings.folder);
@@ -122,37 +158,43 @@ const access::Accounts& Node::accounts() const { return parts_->accounts; }
 
 void Node::apply(const Settings& settings) {
   const std::scoped_lock lock(parts_->mutex);
-  auto wanted = settings.sources;
-  const auto is_in = [](const auto& list, const sources::SourceSettings& source) {
-    return std::ranges::any_of(list, [&](const auto& other) { return is_same(source, other); });
-  };
   // Whatever can be refused is tried before anything changes.
-  std::vector<std::pair<SourceAccess, std::shared_ptr<sources::Source>>> added;
-  Configure configuration;
-  for (auto& source : wanted) {
+  std::vector<Running> kept;
+  std::vector<std::pair<Running, std::shared_ptr<sources::Source>>> added;
+  for (sources::SourceSettings source : settings.sources) {
     source.max_connections = settings.max_connections;
-    configuration.sources.push_back(access_to(source));
-    if (is_in(parts_->sources, source)) continue;
-    const sql::EngineSettings limits{parts_->memory.memory_limit_bytes,
-                                     parts_->spill.path() / ("source-" + source.name), &parts_->engine};
-    added.emplace_back(access_to(source), sources::make_source(source, limits));
+    const auto running =
+        std::ranges::find_if(parts_->sources, [&](const Running& one) { return is_same(one.settings, source); });
+    if (running != parts_->sources.end()) {
+      kept.push_back(*running);
+    } else {
+      std::shared_ptr opened = sources::make_source(source, parts_->limits_for(source.name));
+      added.emplace_back(Running{source, access_to(source, *opened)}, opened);
+    }
   }
   std::vector<Peer> peers;
-  for (const auto& peer : settings.peers) {
-    peers.push_back({peer.name, peer.address, peer.public_key});
-    configuration.peers.push_back(peer.name);
-  }
+  peers.reserve(settings.peers.size());
+  for (const auto& peer : settings.peers) peers.push_back({peer.name, peer.address, peer.public_key});
   if (parts_->ncc) parts_->ncc->set_peers(std::move(peers));
 
-  for (const auto& source : parts_->sources) {
-    if (!is_in(wanted, source)) federation().remove(dap_agent(source.name));
+  const auto tell_registry = [&] {
+    federation()
+        .ask(registry_agent, configure_protocol, achieve, configuration_of(settings, parts_->sources, parts_->store))
+        .wait();
+  };
+  if (parts_->store && std::exchange(parts_->store->sharing, settings.tables) != settings.tables)
+    parts_->store->edition = new_edition();
+  const auto before = std::exchange(parts_->sources, kept);
+  if (kept.size() < before.size()) tell_registry();  // So that no new source is read under an old one's sharing.
+  for (const Running& source : before) {
+    const auto name_of = [](const Running& one) { return one.settings.name; };
+    if (!std::ranges::contains(kept, name_of(source), name_of)) federation().remove(dap_agent(name_of(source)));
   }
-  for (auto& [access, source] : added) {
-    federation().add(dap_agent(access.name), agents::make_dap(std::move(source), access),
-                     {.exports = {.peers = access.peers}});
+  for (auto& [running, source] : added) {
+    federation().add(dap_agent(running.settings.name), agents::make_dap(std::move(source)));
+    parts_->sources.push_back(std::move(running));
   }
-  parts_->sources = std::move(wanted);
-  federation().ask(registry_agent, configure_protocol, achieve, configuration).wait();
+  tell_registry();
   parts_->accounts.set_users(settings.users);
   if (!settings.folder.empty()) {
     federation().ask(keeper_name, keeper_settings_protocol, achieve, keeper_settings(settings)).wait();

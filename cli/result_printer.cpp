@@ -37,6 +37,8 @@ ResultPrinter::ResultPrinter(sql::Format format, const std::filesystem::path& fi
 }
 
 void ResultPrinter::begin(const protocols::Header& header) {
+  command_ = header.command;
+  if (!command_.empty()) return;
   const bool as_text = header.is_text && format_ != sql::Format::parquet;
   writer_.emplace(as_text ? sql::Format::text : format_, header.columns, [this](auto bytes) { write(bytes); });
 }
@@ -44,6 +46,11 @@ void ResultPrinter::begin(const protocols::Header& header) {
 void ResultPrinter::add(std::string_view page) { writer_->add(page); }
 
 void ResultPrinter::end(const protocols::Totals& totals) {
+  if (!command_.empty()) {  // It has no result, so a file named for one stays as it was.
+    progress_.close();
+    const bool counts = command_ == "INSERT" || totals.rows > 0;
+    return write_standard_output(command_ + (counts ? " " + std::to_string(totals.rows) : "") + "\n");
+  }
   writer_->finish(totals.rows);
   if (file_) file_->commit();
 }

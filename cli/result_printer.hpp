@@ -26,6 +26,7 @@ class ResultPrinter : public agents::ResultView {
   void write(std::string_view bytes);
 
   sql::Format format_;
+  std::string command_;
   std::optional<sql::WholeFile> file_;
   ProgressLine progress_;
   std::optional<sql::ResultWriter> writer_;

@@ -58,7 +58,9 @@ void check_user(const access::User& user, std::set<uint64_t>& taken) {
   }
   for (const auto& grant : user.grants) {
     std::set<uint64_t> none;
-    check_name("source", grant, none);
+    const size_t at = grant.find('@');
+    check_name("source", grant.substr(0, at), none);
+    if (at != std::string::npos) check_name("node", grant.substr(at + 1), none = {});
   }
 }
 
@@ -123,6 +125,9 @@ void check_settings(const Settings& settings) {
   std::set<uint64_t> sources;
   for (const auto& source : settings.sources) {
     check_name("source", source.name, sources);
+    if (!settings.folder.empty() && same_word(source.name, sql::store_source)) {
+      throw sql::Error(std::format("\"{}\" cannot name a source: it stands for the node's own tables", source.name));
+    }
     require(!source.url.empty(), "the \"url\" of source \"" + source.name + "\"", "a URL or a path");
   }
   std::set<uint64_t> users;

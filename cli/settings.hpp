@@ -48,6 +48,8 @@ struct Settings {
   std::vector<PeerSettings> peers;
   std::vector<AgentProgram> agents;              ///< Programs that the node keeps running.
   std::vector<sources::SourceSettings> sources;  ///< Paths in their URLs are absolute.
+  sources::Sharing tables;                       ///< Of the node's own tables and views.
+  bool lend_processors = false;                  ///< Peers may have it compute on rows that it fetches from others.
   uint64_t memory_limit_bytes = 0;               ///< Past it, queries spill to disk. 0 for DuckDB's default.
   unsigned max_queries = 64;                     ///< Queries that run at once; the others wait their turn.
   unsigned max_connections = 8;                  ///< To each source whose own options do not say.

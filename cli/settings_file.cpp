@@ -76,6 +76,15 @@ class Fields {
     }
   }
 
+  template <class T>
+  void read(const std::string& key, T& item, void (*read_item)(Fields&, T&)) {
+    const Json* found = find(key);
+    if (found == nullptr) return;
+    Fields fields(*found, key);
+    read_item(fields, item);
+    fields.refuse_others();
+  }
+
   void refuse_others() const {
     for (const auto& [key, value] : object_.items()) {
       if (known_.contains(key)) continue;
@@ -100,10 +109,24 @@ class Fields {
   std::set<std::string> known_;
 };
 
+void read_sharing(Fields& fields, sources::Sharing& sharing) {
+  fields.read("shared", sharing.shared);
+  fields.read("share_onward", sharing.onward);
+  fields.read("share_with", sharing.peers);
+  fields.read("share_tables", sharing.tables);
+}
+
+Json to_json(const sources::Sharing& sharing) {
+  return {{"shared", sharing.shared},
+          {"share_onward", sharing.onward},
+          {"share_with", sharing.peers},
+          {"share_tables", sharing.tables}};
+}
+
 void read_source(Fields& fields, sources::SourceSettings& source) {
   fields.read("name", source.name);
   fields.read("url", source.url);
-  fields.read("shared", source.shared);
+  read_sharing(fields, source.sharing);
   fields.read("text_port", source.text_port);
   fields.read("options", source.options);
 }
@@ -150,6 +173,8 @@ void read_node(const Json& json, Settings& settings) {
   fields.read("query_timeout_seconds", settings.query_timeout_seconds);
   fields.read("result_lifetime_seconds", settings.result_lifetime_seconds);
   fields.read("result_quota_mb", settings.result_quota_mb);
+  fields.read("lend_processors", settings.lend_processors);
+  fields.read("tables", settings.tables, read_sharing);
   fields.read("sources", settings.sources, read_source);
   fields.read("users", settings.users, read_user);
   fields.read("peers", settings.peers, read_peer);
@@ -175,16 +200,16 @@ Json to_json(const Settings& settings) {
             {"query_timeout_seconds", settings.query_timeout_seconds},
             {"result_lifetime_seconds", settings.result_lifetime_seconds},
             {"result_quota_mb", settings.result_quota_mb},
+            {"lend_processors", settings.lend_processors},
+            {"tables", to_json(settings.tables)},
             {"sources", Json::array()},
             {"users", Json::array()},
             {"peers", Json::array()},
             {"agents", Json::array()}};
   for (const auto& source : settings.sources) {
-    json["sources"].push_back({{"name", source.name},
-                               {"url", source.url},
-                               {"shared", source.shared},
-                               {"text_port", source.text_port},
-                               {"options", source.options}});
+    json["sources"].push_back(
+        {{"name", source.name}, {"url", source.url}, {"text_port", source.text_port}, {"options", source.options}});
+    json["sources"].back().update(to_json(source.sharing));
   }
   for (const auto& user : settings.users) {
     json["users"].push_back({{"name", user.name},

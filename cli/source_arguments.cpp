@@ -66,4 +66,20 @@ std::string location(const sources::SourceSettings& source) {
   }
 }
 
+std::string describe(const sources::Sharing& sharing) {
+  if (!sharing.shared) return "not shared";
+  const auto listed = [](const std::vector<std::string>& names) {
+    std::string text;
+    for (const auto& name : names) text += (text.empty() ? "" : ", ") + name;
+    return text;
+  };
+  return "shared with " + (sharing.peers.empty() ? "peers" : listed(sharing.peers)) +
+         (sharing.onward ? " and onward" : "") + (sharing.tables.empty() ? "" : ": only " + listed(sharing.tables));
+}
+
+std::string sharing_cell(const sources::Sharing& sharing) {
+  if (sharing == sources::Sharing{.shared = true}) return "yes";
+  return sharing.shared ? describe(sharing).substr(std::string_view("shared ").size()) : "no";
+}
+
 }  // namespace aques::cli

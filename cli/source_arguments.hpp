@@ -19,4 +19,9 @@ std::vector<sources::SourceSettings> parse_sources(const std::vector<std::string
 /// Where a source is, for people: without its password.
 std::string location(const sources::SourceSettings& source);
 
+/// Who may read a source, as in "shared with depot".
+std::string describe(const sources::Sharing& sharing);
+/// The same for a column headed "shared".
+std::string sharing_cell(const sources::Sharing& sharing);
+
 }  // namespace aques::cli

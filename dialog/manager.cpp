@@ -97,7 +97,7 @@ bool DialogManager::settle() {
 
 void DialogManager::open_dialog(const Message& message) {
   const Envelope& envelope = message.envelope();
-  if (stopping_) return refuse(message, sorry, Failure(std::format("agent \"{}\" is stopping", name_)));
+  if (stopping_) return refuse(message, sorry, Failure::gone(std::format("agent \"{}\" is stopping", name_)));
   if (dialogs_.full()) return refuse(message, sorry, Failure(std::format("agent \"{}\" has too many dialogs", name_)));
 
   const std::string_view wanted = message.protocol();
@@ -189,7 +189,7 @@ void DialogManager::redirect(const Message& message) {
 
 // A partner gets a last word too, which reaches it only if it is not the one that has gone after all.
 void DialogManager::part_from(const Departure& departure) {
-  const Failure failure(departure.reason);
+  const Failure failure = Failure::gone(departure.reason);
   const std::vector<DialogId> dialogs = dialogs_.ids();
   for (const ConversationId id : children_.ids()) {
     ChildRecord* child = children_.find(id);
@@ -333,7 +333,7 @@ void DialogManager::isolate(const std::string& reason) {
 
 void DialogManager::stop() {
   stopping_ = true;
-  const Failure failure(std::format("agent \"{}\" has stopped", name_));
+  const Failure failure = Failure::gone(std::format("agent \"{}\" has stopped", name_));
   for (const DialogId id : dialogs_.ids()) {
     DialogRecord* dialog = dialogs_.find(id);
     if (dialog == nullptr || dialog->ended) continue;

@@ -123,7 +123,7 @@ AgentId Hub::resolve(const Message& message) {
 // Anything but an opening message was for an agent that has gone, and its sender has been told of that.
 void Hub::undeliverable(const Message& message) {
   if (!message.envelope().flags.opens) return;
-  const Failure failure(std::format("there is no agent \"{}\"", message.receiver()));
+  const Failure failure = Failure::gone(std::format("there is no agent \"{}\"", message.receiver()));
   if (!awaits_answer(message)) return log_debug(std::format("{}: {}", message.sender(), failure.what()));
   Heading heading = bounce_heading(message);
   heading.flags.notice = true;

@@ -16,6 +16,8 @@ class Failure : public std::runtime_error {
   /// `details` is a JSON object whose fields travel beside the message, such as `{"position": 14}`.
   Failure(const std::string& message, std::string hint, const nlohmann::json& details);
 
+  /// The runtime's word that an agent, or the link to it, is not there. Its details have `"gone": true`.
+  static Failure gone(const std::string& message, std::string hint = {});
   /// The failure that stands for the exception now being handled.
   static Failure current();
   /// Reads a content. One that is not in the standard form becomes the message.

@@ -54,6 +54,10 @@ Failure::Failure(const std::string& message, std::string hint, const nlohmann::j
     : std::runtime_error(message),
       extras_(std::make_shared<Extras>(std::move(hint), details.is_object() ? details : nlohmann::json::object())) {}
 
+Failure Failure::gone(const std::string& message, std::string hint) {
+  return {message, std::move(hint), {{"gone", true}}};
+}
+
 Failure Failure::current() {
   try {
     throw;

@@ -35,8 +35,9 @@ void Link::send(const Message& message, std::string_view receiver) {
   if (session_.backlog_bytes() > max_link_backlog_bytes) session_.end("it has fallen too far behind");
   if (!session_.up()) {
     if (!awaits_answer(message)) return;
-    return endpoint_.send(bounce_heading(message),
-                          Failure(down_text(), "check that it is running, and that each node has added the other"));
+    return endpoint_.send(
+        bounce_heading(message),
+        Failure::gone(down_text(), "check that it is running, and that each node has added the other"));
   }
   Heading heading = message.heading();
   heading.receiver = receiver;

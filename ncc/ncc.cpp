@@ -146,7 +146,7 @@ class Ncc::Loop {
       const Departure departure = Departure::parse(message.bytes());
       for (const auto& link : links_) link->announce(departure);
     } else if (awaits_answer(message)) {
-      endpoint_.send(bounce_heading(message), Failure(std::format("there is no peer \"{}\"", node)));
+      endpoint_.send(bounce_heading(message), Failure::gone(std::format("there is no peer \"{}\"", node)));
     }
   }
 

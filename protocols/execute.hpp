@@ -3,6 +3,7 @@
 
 #include "protocols/optimize.hpp"
 #include "protocols/query.hpp"
+#include "protocols/source.hpp"
 
 namespace aques::protocols {
 
@@ -15,8 +16,8 @@ inline constexpr Performative full{"full"}, room{"room"};
 inline constexpr Performative tick{"tick"};
 
 namespace execute_states {
-inline constexpr State queued{"queued"}, reserving{"reserving"}, gathering{"gathering"}, replanning{"replanning"},
-    delivering{"delivering"}, writing{"writing"}, receiving{"receiving"};
+inline constexpr State preparing{"preparing"}, reserving{"reserving"}, gathering{"gathering"}, replanning{"replanning"},
+    delivering{"delivering"}, writing{"writing"}, receiving{"receiving"}, looking_up{"looking-up"}, holding{"holding"};
 }
 
 template <class TaskManager>
@@ -26,8 +27,9 @@ constexpr auto execute_answering = [] {
   // clang-format off
   return protocol<T, typename T::Query>(execute_protocol, {
       // state     message            action              new state
-      {start,      stream_all,        &T::admit,          either(queued, reserving, gathering, delivering)},
-      {queued,     from_self(ready),  &T::reserve_first,  either(reserving, delivering)},
+      {start,      stream_all,        &T::admit,          either(preparing, reserving, gathering, delivering)},
+      {preparing,  from_self(ready),  &T::survey,         either(preparing, reserving, delivering)},
+      {preparing,  from_child(tell),  &T::choose_plan,    either(reserving, gathering, delivering)},
       {reserving,  from_child(ready), &T::reserve_next,   either(reserving, gathering, delivering)},
       {gathering,  from_child(eos),   &T::after_fragment, either(gathering, replanning, delivering)},
       {gathering,  from_child(full),  &T::after_full,     either(gathering, replanning, delivering)},
@@ -39,6 +41,26 @@ constexpr auto execute_answering = [] {
       {delivering, from_self(eos),    &T::end_of_result,  either(finish, delivering)},
       {any_state,  credit,            &T::add_credit,     stay},
       {any_state,  from_self(tick),   &T::report,         stay},
+      {any_state,  from_child(sorry), &T::note_failure,   either(stay, finish)},
+      {any_state,  from_self(sorry),  &T::fail_query,     finish},
+  });
+  // clang-format on
+}();
+
+/// A peer reserves the tables that its query reads here, as a task manager does with a dap. The snapshot's name then
+/// goes with each of its fragments.
+template <class TaskManager>
+constexpr auto hold_answering = [] {
+  using namespace execute_states;
+  using T = TaskManager;
+  // clang-format off
+  return protocol<T, typename T::Hold>(snapshot_protocol, {
+      // state     message            action             new state
+      {start,      standby,           &T::look_up_held,  looking_up},
+      {looking_up, from_child(tell),  &T::check_held,    either(reserving, holding)},
+      {reserving,  from_child(ready), &T::hold_next,     either(reserving, holding)},
+      {reserving,  from_child(sorry), &T::miss_held,     either(reserving, holding, finish)},
+      {holding,    cancel,            no_action,         finish},
   });
   // clang-format on
 }();

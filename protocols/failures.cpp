@@ -22,4 +22,12 @@ Failure current_failure() {
 
 bool is_stale(const Failure& failure) { return failure.details().contains("stale"); }
 
+Failure snapshot_closed() { return {"the query's snapshot has been closed", "run the query again", {{"stale", true}}}; }
+
+Failure failure_behind_view() {
+  return Failure("the query failed, and reads a view whose tables you may not see", "the node's log has the cause");
+}
+
+bool is_gone(const Failure& failure) { return failure.details().contains("gone"); }
+
 }  // namespace aques::protocols

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sql/catalog/names.hpp"
-#include "sql/optimize/optimizer.hpp"
+#include "sql/optimize/placement.hpp"
 #include "sql/optimize/schedule.hpp"
 #include "sql/plan.hpp"
 
@@ -26,15 +26,18 @@ inline constexpr std::string_view page_language = "page";
 namespace aques::sql {
 
 AQUES_JSON(TableName);
+AQUES_JSON(Audience);
 AQUES_JSON(Table);
 AQUES_JSON(TableVersion);
 AQUES_JSON(Mention);
 AQUES_JSON(Listed);
+AQUES_JSON(Write);
 AQUES_JSON(BoundQuery);
 AQUES_JSON(Step);
 AQUES_JSON(Schedule);
 AQUES_JSON(Observation);
 AQUES_JSON(Experience);
 AQUES_JSON(Plan);
+AQUES_JSON(Condition);
 
 }  // namespace aques::sql

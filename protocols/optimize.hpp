@@ -13,7 +13,9 @@ inline constexpr std::string_view replan_protocol = "replan";
 /// `tell`, in answer to `ask-one` with a Bound.
 struct Planned {
   Evaluate request;
-  sql::Plan plan;
+  std::vector<sql::Plan> plans;  ///< For the task manager to choose from.
+  sql::Write write;
+  bool is_guarded = false;  ///< It reads hidden tables, of which its errors must say nothing.
 };
 AQUES_JSON(Planned);
 

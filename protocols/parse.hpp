@@ -2,6 +2,7 @@
 // The facilitator has the parser check a query against the catalog.
 
 #include "dialog/dialog.hpp"
+#include "protocols/failures.hpp"
 #include "protocols/json.hpp"
 #include "protocols/query_contents.hpp"
 
@@ -14,13 +15,16 @@ inline constexpr std::string_view parse_protocol = "parse";
 struct Parse {
   Evaluate request;
   bool afresh = false;  ///< What the registry remembers has proved to be out of date.
+  Outages outages;
 };
 AQUES_JSON(Parse);
 
-/// `tell`. The request goes along without its SQL, so that the facilitator can pass the whole on unread.
+/// `tell`, or `insert` if the rows go into one of the node's own tables. The request goes along without its SQL, so
+/// that the facilitator can pass the whole on unread. A write that needs no plan is an `achieve`, with a Planned.
 struct Bound {
   Evaluate request;
   sql::BoundQuery query;
+  std::vector<std::string> lenders;
 };
 AQUES_JSON(Bound);
 
@@ -37,7 +41,7 @@ constexpr auto parse_answering = [] {
       {start,      ask_one,          &Parser::parse,          parsing},
       {parsing,    from_self(ready), &Parser::ask_registry,   looking_up},
       {looking_up, from_child(tell), &Parser::bind,           binding},
-      {binding,    from_self(tell),  &Parser::reply_bound,    finish},
+      {binding,    from_self(anything), &Parser::reply_bound, finish},
       {binding,    from_self(sorry), &Parser::retry_or_fail,  either(finish, looking_up)},
   });
   // clang-format on

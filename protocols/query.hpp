@@ -1,6 +1,7 @@
 #pragma once
 // A client's query, as the facilitator leads it through the parser, the optimizer and the task manager.
-// This is Table 1 of the AQuES paper, with credits, progress, a time limit and the failures that it leaves out.
+// This is Table 1 of the AQuES paper, with credits, progress, a time limit, writes, and the failures that it
+// leaves out. Until its first row has gone to the client, a query that has lost a site can start again without it.
 
 #include "dialog/dialog.hpp"
 #include "protocols/query_contents.hpp"
@@ -15,7 +16,8 @@ inline constexpr Performative time_is_up{"time-is-up"};
 unsigned credits_in(const Message& message);
 
 namespace query_states {
-inline constexpr State parsing{"parsing"}, optimizing{"optimizing"}, opening{"opening"}, streaming{"streaming"};
+inline constexpr State parsing{"parsing"}, optimizing{"optimizing"}, opening{"opening"}, running{"running"},
+    streaming{"streaming"};
 }
 
 template <class Facilitator>
@@ -27,15 +29,17 @@ constexpr auto query_leading = [] {
       // state     message                 action                    new state
       {start,      evaluate,               &F::start_evaluate,       parsing},
       {parsing,    from_child(tell),       &F::ask_optimizer,        optimizing},
-      {parsing,    from_child(sorry),      &F::retry_or_fail,        either(finish, parsing)},
+      {parsing,    from_child(insert),     &F::plan_write,           optimizing},
+      {parsing,    from_child(achieve),    &F::send_to_store,        opening},
       {optimizing, from_child(tell),       &F::send_to_task_manager, opening},
-      {optimizing, from_child(sorry),      &F::pass_on,              finish},
-      {opening,    from_child(reply),      &F::open_stream,          streaming},
-      {opening,    from_child(sorry),      &F::retry_or_fail,        either(finish, parsing)},
+      {opening,    from_child(reply),      &F::open_stream,          running},
+      {running,    from_child(tell),       &F::pass_on,              streaming},
+      {running,    credit,                 &F::keep_and_pass_credit, running},
       {streaming,  from_child(tell),       &F::pass_on,              streaming},
-      {streaming,  from_child(eos),        &F::pass_on,              finish},
-      {streaming,  from_child(sorry),      &F::pass_on,              finish},
       {streaming,  credit,                 &F::pass_credit,          streaming},
+      {streaming,  from_child(sorry),      &F::fail_query,           finish},
+      {any_state,  from_child(eos),        &F::end_query,            finish},
+      {any_state,  from_child(sorry),      &F::retry_or_fail,        either(finish, parsing)},
       {any_state,  credit,                 &F::keep_credit,          stay},
       {any_state,  from_child(progress),   &F::pass_on,              stay},
       {any_state,  cancel,                 &F::cancel_query,         finish},

@@ -2,7 +2,6 @@
 // What a client and the facilitator say to each other in the query protocol.
 
 #include <cstdint>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <string>
 
@@ -24,19 +23,25 @@ struct Evaluate {
   unsigned credits = default_credits;  ///< `tell`s that may be sent before the first `credit`.
   double timeout_seconds = 0;          ///< 0 for none.
   bool pushdown = true;                ///< False reads whole columns and computes everything here.
-  std::string time_zone;  ///< In which times are computed and shown, such as `Asia/Tokyo`. Empty for the node's.
-  /// For a fragment of a peer's query: the snapshot of each source that the peer holds open.
-  std::map<std::string, std::string> snapshots;
+  std::string time_zone;      ///< In which times are computed and shown, such as `Asia/Tokyo`. Empty for the node's.
+  bool fewest_bytes = false;  ///< Prefer the plan that brings this node the least, however slow it is.
+  bool with_plan = false;     ///< Put the plan as it ran in the Totals.
+  std::string bound_for;      ///< A peer that the rows will go to. The query fails unless that peer may see them.
+
+  // For a fragment of a peer's query.
+  std::string snapshot;  ///< The one that the peer holds open here.
+  unsigned hops = 0;     ///< How many nodes have passed it on.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Evaluate, sql, rows, credits, timeout_seconds, pushdown, time_zone,
-                                                snapshots)
+                                                fewest_bytes, with_plan, bound_for, snapshot, hops)
 
 /// `reply`: comes once, before any rows.
 struct Header {
   sql::ResultColumns columns;
   bool is_text = false;  ///< The result is one value to print as it is, such as a plan.
+  std::string command;   ///< Such as `INSERT`, for a statement that changed the node's own tables and has no columns.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Header, columns, is_text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Header, columns, is_text, command)
 
 /// `progress`: comes a few times a second while a long query runs.
 struct Progress {
@@ -48,9 +53,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, fragments, fragments_d
 
 /// `eos`: the result is whole.
 struct Totals {
-  uint64_t rows = 0;
+  uint64_t rows = 0;          ///< Sent or, for a command, written.
   uint64_t source_bytes = 0;  ///< What the sources sent to answer it.
+  std::string plan;  ///< If it was asked for: the JSON of EXPLAIN ANALYZE. Empty for one that reads a view over tables
+                     ///< that the asker may not see.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Totals, rows, source_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Totals, rows, source_bytes, plan)
 
 }  // namespace aques::protocols

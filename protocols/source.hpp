@@ -1,5 +1,5 @@
 #pragma once
-// What a dap does for the registry and the task manager. A peer may only hold a snapshot: its fragments go to the
+// What a dap does for the registry and the task manager. No outsider reaches it: a peer's fragments go to the
 // facilitator as queries, to be checked like any other.
 
 #include "dialog/dialog.hpp"
@@ -7,10 +7,8 @@
 
 namespace aques::protocols {
 
-/// The address of the dap of `source`, on `node` unless that is empty.
-inline std::string dap_agent(const std::string& source, const std::string& node = {}) {
-  return "dap-" + source + (node.empty() ? "" : "@" + node);
-}
+/// The name of the dap of `source`.
+inline std::string dap_agent(const std::string& source) { return "dap-" + source; }
 
 /// `ask-all` is told the sql::TableNames. `ask-one` with one of them is told its sql::Table.
 inline constexpr std::string_view describe_protocol = "describe";
@@ -21,6 +19,7 @@ inline constexpr std::string_view scan_protocol = "scan";
 struct Reserve {
   std::vector<sql::TableVersion> tables;
   unsigned lanes = 1;  ///< How many scans at once would be of use.
+  unsigned hops = 0;   ///< As in Evaluate.
 };
 AQUES_JSON(Reserve);
 

@@ -34,5 +34,7 @@ sources_lib = static_library('aques-sources',
   'sqlite/functions.cpp',
   'sqlite/source.cpp',
   'sqlite/values.cpp',
-  dependencies: [sql_dep, libpq_dep, mariadb_dep, sqlite_dep])
+  'store/notes.cpp',
+  'store/store.cpp',
+  dependencies: [sql_dep, libpq_dep, mariadb_dep, sqlite_dep, json_dep])
 sources_dep = declare_dependency(link_with: sources_lib, dependencies: sql_dep)

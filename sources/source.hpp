@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sources/sharing.hpp"
 #include "sql/catalog/table.hpp"
 #include "sql/engine.hpp"
 #include "sql/pages/columns.hpp"
@@ -19,8 +20,8 @@ struct SourceSettings {
   std::string name;
   std::string url;
   std::map<std::string, std::string> options;
-  bool shared = false;           ///< Whether peers may read it.
-  bool text_port = false;        ///< Whether agents on the KQML text port may.
+  Sharing sharing;
+  bool text_port = false;        ///< Whether agents on the KQML text port may read it.
   unsigned max_connections = 8;  ///< Unless the option `connections` says otherwise.
 };
 

@@ -2,6 +2,7 @@
 // What passes from the parser to the optimizer, and from the optimizer to the task manager.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,18 @@ namespace aques::sql {
 /// What the user wants back.
 enum class Mode : uint8_t { rows, explain, explain_analyze };
 
+/// A change to the node's own tables or views.
+struct Write {
+  std::string command;  ///< Such as `INSERT` or `CREATE VIEW`. Empty for a statement that only reads.
+  std::string table;
+  std::string sql;
+  bool takes_rows = false;   ///< A plan makes the rows of its query, since that reads tables.
+  bool is_borrowed = false;  ///< As `Table::is_borrowed`, of those rows.
+  ResultColumns columns;     ///< Of those rows, or of a view.
+  std::vector<Pin> pins;     ///< Of a view.
+  std::string time_zone;     ///< As in Evaluate.
+};
+
 /// A query whose names and types are checked.
 struct BoundQuery {
   std::string tree;  ///< DuckDB's logical plan, in base 64. It reads `tables` by position.
@@ -22,6 +35,7 @@ struct BoundQuery {
   ResultColumns columns;
   Mode mode = Mode::rows;
   bool explain_as_json = false;
+  Write write;
 };
 
 /// SQL that one source or peer runs.
@@ -72,8 +86,9 @@ struct Estimate {
   double max_keys = 0;
   size_t tables = 1;
   std::string node;
-  /// The peers that may see its rows: `*` for all, else the name of one or of none.
-  std::string audience;
+  Audience audience;
+  bool is_relayed = false;  ///< Keys sent to `node` would go on to others.
+  double row_bytes = 0;
 };
 
 /// The use of a key route.
@@ -104,11 +119,27 @@ struct LocalOperator {
   std::string reason;  ///< Why no source runs it.
 };
 
-/// The tables that a query names in one source.
+/// The tables that a query names in one of this node's sources, or at one peer.
 struct SourceUse {
   std::string node;
-  std::string source;
+  std::string source;  ///< Empty for a peer.
   std::vector<TableVersion> tables;
+  bool has_replica = false;  ///< If it fails, another may stand in for one of its tables.
+  bool has_detour = false;   ///< If its link fails, another peer may reach one of them.
+};
+
+/// Adds `table` to the entry for its site.
+void add_use(std::vector<SourceUse>& uses, const Table& table);
+
+/// What a plan asks of links and processors. This node's name is empty.
+struct Demand {
+  struct Flow {
+    std::string from;
+    std::string to;
+    double bytes = 0;
+  };
+  std::vector<Flow> flows;
+  std::map<std::string, double> work_seconds;  ///< By node.
 };
 
 /// A query cut into fragments, and the root fragment that this node runs on their rows.
@@ -121,6 +152,8 @@ struct Plan {
   std::string literals;
   std::vector<LocalOperator> local;
   std::string time_zone;
+  double root_rows = 0;  ///< That the root's operators are expected to take in, if no keys are sent.
+  Demand demand;         ///< Only where there are several plans to choose from.
   ResultColumns columns;
   Mode mode = Mode::rows;
   bool explain_as_json = false;

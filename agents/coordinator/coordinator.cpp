@@ -2,16 +2,16 @@
 
 #include <format>
 
-#include "protocols/execute.hpp"
-#include "protocols/failures.hpp"
+#include "agents/coordinator/ledger.hpp"
+#include "protocols/store.hpp"
 
 namespace aques::agents {
 namespace {
 
 using namespace protocols;
 
-/// How often a query is planned, if its tables keep changing meanwhile.
-constexpr unsigned max_attempts = 3;
+/// How often a query is planned, if its tables keep changing or its sites keep failing.
+constexpr unsigned max_attempts = 5;
 constexpr double max_timeout_seconds = 1e9;
 
 Evaluate read_request(const Message& message) {
@@ -28,13 +28,18 @@ class Coordinator {
   struct Query {
     Evaluate request;
     unsigned attempts = 0;
+    Outages outages;
+    bool writes = false;
+    std::string header;  ///< As the client has it.
     Child task_manager = Child::none;
+    Ledger::Line line;
   };
 
   explicit Coordinator(double timeout_seconds) : timeout_seconds_(timeout_seconds) {}
 
-  void start_evaluate(Dialog& dialog, const Message& message, Query& query) const {
+  void start_evaluate(Dialog& dialog, const Message& message, Query& query) {
     query.request = read_request(message);
+    query.line = ledger_.open(dialog.principal(), query.request.sql);
     double& seconds = query.request.timeout_seconds;
     if (timeout_seconds_ > 0 && (seconds <= 0 || seconds > timeout_seconds_)) seconds = timeout_seconds_;
     if (seconds > 0) {
@@ -48,21 +53,60 @@ class Coordinator {
     dialog.ask(optimizer_agent, optimize_protocol, ask_one, bound);
   }
 
+  static void plan_write(Dialog& dialog, const Message& bound, Query& query) {
+    query.writes = true;
+    ask_optimizer(dialog, bound);
+  }
+
   static void send_to_task_manager(Dialog& dialog, const Message& plan, Query& query) {
+    if (query.writes) return send_to_store(dialog, plan, query);
     query.task_manager = dialog.ask(task_manager_agent, execute_protocol, stream_all, plan);
   }
 
+  static void send_to_store(Dialog& dialog, const Message& plan, Query& query) {
+    query.task_manager = Child::none;  // It sends no rows, and so needs no credit.
+    dialog.ask(dap_agent(sql::store_source), write_protocol, achieve, plan);
+  }
+
   static void retry_or_fail(Dialog& dialog, const Message& message, Query& query) {
-    if (!is_stale(message.failure()) || query.attempts == max_attempts) return pass_on(dialog, message);
-    ask_parser(dialog, query);
+    const Failure failure = message.failure();
+    const std::string outage = failure.details().value("outage", "");
+    const bool may_mend = outage.empty() ? is_stale(failure) : query.outages.emplace(outage, failure.what()).second;
+    if (!may_mend || query.attempts == max_attempts) return fail_query(dialog, message, query);
+    ask_parser(dialog, query, outage.empty());
     dialog.go(query_states::parsing);
+  }
+
+  static void fail_query(Dialog& dialog, const Message& message, Query& query) {
+    const Failure failure = message.failure();
+    auto details = nlohmann::json::object();
+    for (const auto& [key, value] : failure.details().items()) {
+      if (key != "outage") details[key] = value;  // It may name a source that the client must not know of.
+    }
+    end_with(dialog, query, Failure(failure.what(), failure.hint(), details));
+  }
+
+  static void end_query(Dialog& dialog, const Message& message, Query& query) {
+    query.line->totals = message.content<Totals>();
+    query.line->failure.clear();
+    dialog.send(eos, message);
   }
 
   static void pass_on(Dialog& dialog, const Message& message) { dialog.send(message.performative(), message); }
 
   static void open_stream(Dialog& dialog, const Message& header, Query& query) {
-    dialog.send(reply, header);
+    if (query.header.empty()) {
+      query.header = header.bytes();
+      dialog.send(reply, header);
+    } else if (query.header != header.bytes()) {
+      return end_with(dialog, query, Failure("the query's columns changed while it ran", "run it again"));
+    }
     dialog.send(query.task_manager, credit, query.request.credits);
+  }
+
+  static void keep_and_pass_credit(Dialog& dialog, const Message& message, Query& query) {
+    keep_credit(dialog, message, query);
+    pass_credit(dialog, message, query);
   }
 
   static void keep_credit(Dialog& /*dialog*/, const Message& message, Query& query) {
@@ -73,25 +117,38 @@ class Coordinator {
     dialog.send(query.task_manager, credit, message);
   }
 
-  static void cancel_query(Dialog& dialog, const Message& /*message*/) {
-    dialog.fail(Failure("the query was cancelled"));
+  static void cancel_query(Dialog& dialog, const Message& /*message*/, Query& query) {
+    end_with(dialog, query, Failure("the query was cancelled"));
   }
 
   static void time_out(Dialog& dialog, const Message& /*message*/, Query& query) {
-    dialog.fail(Failure(std::format("the query ran past its time limit of {} s", query.request.timeout_seconds)));
+    end_with(dialog, query,
+             Failure(std::format("the query ran past its time limit of {} s", query.request.timeout_seconds)));
+  }
+
+  void report(Dialog& dialog, const Message& /*message*/) const {
+    if (dialog.from_outside()) throw Failure("a node tells only its own users what it runs");
+    dialog.send(tell, ledger_.activity_for(dialog.principal()));
   }
 
  private:
-  static void ask_parser(Dialog& dialog, Query& query) {
-    dialog.ask(parser_agent, parse_protocol, ask_one, Parse{query.request, query.attempts++ > 0});
+  static void ask_parser(Dialog& dialog, Query& query, bool afresh = false) {
+    ++query.attempts;
+    dialog.ask(parser_agent, parse_protocol, ask_one, Parse{query.request, afresh, query.outages});
   }
 
+  static void end_with(Dialog& dialog, Query& query, const Failure& failure) {
+    query.line->failure = failure.what();
+    dialog.fail(failure);
+  }
+
+  Ledger ledger_;
   double timeout_seconds_;
 };
 
 }  // namespace
 
-std::vector<Protocol> coordinator_tables() { return {query_leading<Coordinator>}; }
+std::vector<Protocol> coordinator_tables() { return {query_leading<Coordinator>, activity_answering<Coordinator>}; }
 
 PlugIn make_coordinator(double timeout_seconds) {
   return {std::make_shared<Coordinator>(timeout_seconds), coordinator_tables()};

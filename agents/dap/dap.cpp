@@ -5,9 +5,8 @@
 #include <format>
 #include <random>
 
-#include "protocols/execute.hpp"
-#include "protocols/failures.hpp"
-#include "protocols/source.hpp"
+#include "agents/dap/writer.hpp"
+#include "protocols/catalog.hpp"
 #include "sql/error.hpp"
 
 namespace aques::agents {
@@ -33,8 +32,7 @@ class Dap {
   };
   using Hold = std::shared_ptr<Held>;
 
-  Dap(std::shared_ptr<sources::Source> source, SourceAccess access)
-      : source_(std::move(source)), access_(std::move(access)) {}
+  explicit Dap(std::shared_ptr<sources::Source> source) : source_(std::move(source)) {}
 
   void list_tables(Dialog& dialog, const Message& /*message*/) const {
     require(dialog, registry_agent);
@@ -45,14 +43,13 @@ class Dap {
     require(dialog, registry_agent);
     work(dialog, [this, name = message.content<sql::TableName>()](Worker& worker) {
       sql::Table table = source_->describe(name, worker.stop_token());
-      table.shared = access_.peers;
       make_finite(table);
       worker.post(tell, table);
     });
   }
 
   void open_snapshot(Dialog& dialog, const Message& message, Hold& hold) const {
-    if (!access_.admits(dialog.principal())) refuse(dialog);
+    require(dialog, task_manager_agent);
     const auto order = message.content<Reserve>();
     hold = std::make_shared<Held>(nullptr, order.tables, dialog.principal());
     work(dialog, [this, hold, lanes = std::clamp(order.lanes, 1U, max_lanes)](Worker& worker) {
@@ -89,13 +86,9 @@ class Dap {
   static void pass_on(Dialog& dialog, const Message& message) { dialog.send(message.performative(), message); }
 
  private:
-  /// An outsider's words never reach the source: they come only through the agent that has checked them.
-  void require(const Dialog& dialog, std::string_view agent) const {
-    const bool is_administrator = dialog.principal().kind == Principal::Kind::administrator;
-    if (!is_administrator && (dialog.initiator() != agent || !access_.admits(dialog.principal()))) refuse(dialog);
-  }
-
-  [[noreturn]] static void refuse(const Dialog& dialog) {
+  /// Others' words reach the source only through the agent that has checked them.
+  static void require(const Dialog& dialog, std::string_view agent) {
+    if (dialog.principal().kind == Principal::Kind::administrator || dialog.initiator() == agent) return;
     throw Failure(std::format("{} may not ask this of {}", to_string(dialog.principal()), dialog.agent()),
                   "send SQL to the facilitator");
   }
@@ -103,31 +96,44 @@ class Dap {
   Hold find(const Dialog& dialog, const Scan& order) const {
     const auto found = snapshots_.find(order.snapshot);
     Hold hold = found == snapshots_.end() ? nullptr : found->second.lock();
-    if (!hold || hold->owner != dialog.principal())
-      throw Failure("the snapshot of source \"" + access_.name + "\" is closed");
+    if (!hold || hold->owner != dialog.principal()) throw snapshot_closed();
     for (const auto& table : order.tables) {
       const auto is_it = [&](const sql::TableVersion& held) {
         return held.name == table.name && held.version == table.version;
       };
       if (std::ranges::none_of(hold->tables, is_it))
-        throw Failure(sql::SchemaChanged(table.name.text()).what(), "run the query again");
+        throw Failure(sql::SchemaChanged(table.name.text()).what(), "run the query again", {{"stale", true}});
     }
     return hold;
   }
 
   std::shared_ptr<sources::Source> source_;
-  SourceAccess access_;
   /// A snapshot belongs to the dialog that opened it, and is lent by name to the scans of the same principal.
   std::map<std::string, std::weak_ptr<Held>> snapshots_;
   std::mt19937_64 names_{std::random_device()()};
 };
 
+/// The dap of the node's own tables, which also changes them.
+class StoreDap : public Dap, public Writer {
+ public:
+  StoreDap(const std::shared_ptr<sources::Store>& store, std::filesystem::path spill_folder)
+      : Dap(store), Writer(store, std::move(spill_folder)) {}
+};
+
 }  // namespace
 
-std::vector<Protocol> dap_tables() { return {describe_answering<Dap>, snapshot_answering<Dap>, scan_answering<Dap>}; }
+std::vector<Protocol> dap_tables() {
+  return {describe_answering<StoreDap>, snapshot_answering<StoreDap>, scan_answering<StoreDap>,
+          write_answering<StoreDap>};
+}
 
-PlugIn make_dap(std::shared_ptr<sources::Source> source, const SourceAccess& access) {
-  return {std::make_shared<Dap>(std::move(source), access), dap_tables()};
+PlugIn make_dap(std::shared_ptr<sources::Source> source) {
+  return {std::make_shared<Dap>(std::move(source)),
+          serves(describe_answering<Dap>, snapshot_answering<Dap>, scan_answering<Dap>)};
+}
+
+PlugIn make_store_dap(const std::shared_ptr<sources::Store>& store, const std::filesystem::path& spill_folder) {
+  return {std::make_shared<StoreDap>(store, spill_folder), dap_tables()};
 }
 
 }  // namespace aques::agents

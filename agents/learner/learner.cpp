@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "protocols/learn.hpp"
+#include "agents/learner/surveyor.hpp"
 #include "sql/output/whole_file.hpp"
 
 namespace aques::agents {
@@ -23,7 +23,7 @@ struct Memory {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Memory, experience, oldest_first)
 
-class Learner {
+class Learner : public Surveyor {
  public:
   explicit Learner(std::filesystem::path file) : file_(std::move(file)) { load(); }
   Learner(const Learner&) = delete;
@@ -31,6 +31,7 @@ class Learner {
   ~Learner() { store(); }
 
   void recall(Dialog& dialog, const Message& message) const {
+    refuse_outsider(dialog);
     sql::Experience all;
     for (const auto& table : message.content<std::vector<std::string>>()) {
       if (const auto found = tables_.find(table); found != tables_.end()) add(found->second.experience, all);
@@ -39,6 +40,7 @@ class Learner {
   }
 
   void record(Dialog& dialog, const Message& message) {
+    refuse_outsider(dialog);
     const auto lesson = message.content<Lesson>();
     auto& [experience, oldest_first] = tables_[lesson.table];
     add(lesson.seen, experience);
@@ -93,7 +95,7 @@ class Learner {
 
 }  // namespace
 
-std::vector<Protocol> learner_tables() { return {learn_answering<Learner>}; }
+std::vector<Protocol> learner_tables() { return {learn_answering<Learner>, survey_answering<Learner>}; }
 
 PlugIn make_learner(const std::filesystem::path& file) { return {std::make_shared<Learner>(file), learner_tables()}; }
 

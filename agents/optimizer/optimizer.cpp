@@ -1,5 +1,7 @@
 #include "agents/optimizer/optimizer.hpp"
 
+#include <algorithm>
+
 #include "protocols/failures.hpp"
 #include "protocols/learn.hpp"
 #include "protocols/optimize.hpp"
@@ -8,6 +10,8 @@ namespace aques::agents {
 namespace {
 
 using namespace protocols;
+
+bool is_hidden(const sql::Table& table) { return table.is_hidden || std::ranges::any_of(table.replicas, is_hidden); }
 
 class Optimizer {
  public:
@@ -23,8 +27,14 @@ class Optimizer {
 
   void plan(Dialog& dialog, const Message& message, Bound& bound) {
     work(dialog, [this, &bound, experience = message.content<sql::Experience>()](Worker& worker) {
-      worker.post(tell,
-                  Planned{bound.request, planner_.plan(std::move(bound.query), experience, bound.request.pushdown)});
+      auto& [request, query, lenders] = bound;
+      Planned planned{request, {}, std::move(query.write), std::ranges::any_of(query.tables, is_hidden)};
+      if (planned.is_guarded && query.mode != sql::Mode::rows)
+        throw Failure("the plan would show the tables behind a view, which you may not see");
+      // A peer's fragment runs where the peer has reserved its tables.
+      const sql::Wishes wishes{request.pushdown, request.fewest_bytes, request.snapshot.empty(), lenders};
+      planned.plans = sql::plan_placements(planner_, std::move(query), experience, wishes);
+      worker.post(tell, planned);
     });
   }
 

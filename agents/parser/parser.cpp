@@ -1,14 +1,22 @@
 #include "agents/parser/parser.hpp"
 
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
 #include "protocols/catalog.hpp"
 #include "protocols/failures.hpp"
-#include "protocols/parse.hpp"
+#include "protocols/optimize.hpp"
 #include "sql/bind/statement.hpp"
+#include "sql/error.hpp"
+#include "sql/output/printable.hpp"
 
 namespace aques::agents {
 namespace {
 
 using namespace protocols;
+
+bool reads_hidden(const sql::Table& table) { return table.is_hidden || std::ranges::any_of(table.reads, reads_hidden); }
 
 class Parser {
  public:
@@ -17,12 +25,13 @@ class Parser {
     std::unique_ptr<sql::Statement> statement;
   };
 
-  explicit Parser(const sql::Engine& engine) : engine_(engine) {}
+  Parser(const sql::Engine& engine, ParserSettings settings) : engine_(engine), settings_(std::move(settings)) {}
 
-  static void parse(Dialog& dialog, const Message& message, Query& query) {
-    work(dialog, [&query, message](Worker& worker) {
+  void parse(Dialog& dialog, const Message& message, Query& query) const {
+    work(dialog, [this, &query, message, asker = dialog.principal().kind](Worker& worker) {
       query.order = message.content<Parse>();
-      query.statement = std::make_unique<sql::Statement>(std::exchange(query.order.request.sql, {}));
+      query.statement = std::make_unique<sql::Statement>(std::exchange(query.order.request.sql, {}), settings_.node);
+      if (query.statement->writes()) allow_write(asker);
       worker.post(ready);
     });
   }
@@ -31,18 +40,26 @@ class Parser {
     const auto& listed = query.statement->listed_source();
     query.order.afresh = query.order.afresh || query.statement->shows_catalog();
     dialog.ask(registry_agent, look_up_protocol, ask_all,
-               LookUp{query.statement->mentions(), listed.has_value(), listed.value_or(""), query.order.afresh});
+               LookUp{.mentions = query.statement->mentions(),
+                      .lists = listed.has_value(),
+                      .listed_source = listed.value_or(""),
+                      .afresh = query.order.afresh,
+                      .bound_for = query.order.request.bound_for,
+                      .outages = query.order.outages});
   }
 
   void bind(Dialog& dialog, const Message& message, Query& query) const {
     work(dialog, [this, &query, message](Worker& worker) {
-      const auto found = message.content<Found>();
-      worker.post(tell, Bound{query.order.request, query.statement->bind(engine_, found.tables, found.listing,
-                                                                         query.order.request.time_zone)});
+      auto found = message.content<Found>();
+      sql::BoundQuery bound = bound_to(found, query);
+      const bool writes = query.statement->writes();
+      if (writes && !bound.write.takes_rows)
+        return worker.post(achieve, Planned{query.order.request, {}, std::move(bound.write)});
+      worker.post(writes ? insert : tell, Bound{query.order.request, std::move(bound), std::move(found.lenders)});
     });
   }
 
-  static void reply_bound(Dialog& dialog, const Message& bound) { dialog.send(tell, bound); }
+  static void reply_bound(Dialog& dialog, const Message& bound) { dialog.send(bound.performative(), bound); }
 
   /// The query may name a column that is newer than what the registry remembers.
   static void retry_or_fail(Dialog& dialog, const Message& failure, Query& query) {
@@ -53,13 +70,35 @@ class Parser {
   }
 
  private:
+  void allow_write(Principal::Kind asker) const {
+    if (asker != Principal::Kind::administrator)
+      throw Failure("a change is not allowed: only the administrator changes a node's tables");
+    if (!settings_.has_store)
+      throw Failure("a change is not allowed: a query only reads sources",
+                    "a node, made by `aques init`, can have tables of its own");
+  }
+
+  sql::BoundQuery bound_to(const Found& found, const Query& query) const {
+    try {
+      return query.statement->bind(engine_, found.tables, found.listing, query.order.request.time_zone);
+    } catch (const std::exception& failure) {
+      // An error that has no place in the asker's text may be from within a view.
+      if (sql::to_error(failure).position || !std::ranges::any_of(found.tables, reads_hidden)) throw;
+      spdlog::warn("in a view: {}", sql::printable(sql::to_error(failure).what()));
+      throw failure_behind_view();
+    }
+  }
+
   const sql::Engine& engine_;
+  ParserSettings settings_;
 };
 
 }  // namespace
 
 std::vector<Protocol> parser_tables() { return {parse_answering<Parser>}; }
 
-PlugIn make_parser(const sql::Engine& engine) { return {std::make_shared<Parser>(engine), parser_tables()}; }
+PlugIn make_parser(const sql::Engine& engine, const ParserSettings& settings) {
+  return {std::make_shared<Parser>(engine, settings), parser_tables()};
+}
 
 }  // namespace aques::agents

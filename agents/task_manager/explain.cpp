@@ -3,6 +3,7 @@
 #include <cmath>
 #include <format>
 #include <nlohmann/json.hpp>
+#include <set>
 
 namespace aques::agents {
 namespace {
@@ -22,7 +23,9 @@ json describe_fragment(const Run& run, size_t number, bool has_run) {
                 {"sql", sql::outline(plan, number)},
                 {"keys", json::array()},
                 {"estimated_rows", std::llround(std::min(plan.schedule.steps[number].rows, 1e18))}};
-  for (const size_t source : run.sources_of(number)) fragment["sources"].push_back(plan.sources[source].source);
+  std::set<std::string> sources;
+  for (const auto& table : plan.fragments[number].tables) sources.insert(table.name.source);
+  fragment["sources"] = sources;
   for (const auto& use : plan.schedule.steps[number].keys) {
     const sql::KeyRoute& route = plan.schedule.routes[use.route];
     json keys{{"from", route.from + 1}};
@@ -44,7 +47,7 @@ json describe_fragment(const Run& run, size_t number, bool has_run) {
 }
 
 json describe(const Run& run, const std::optional<Outcome>& outcome) {
-  json plan{{"fragments", json::array()}, {"local", json::array()}};
+  json plan{{"fragments", json::array()}, {"local", json::array()}, {"placements", run.placements}};
   for (size_t number = 0; number < run.tasks.size(); ++number)
     plan["fragments"].push_back(describe_fragment(run, number, outcome.has_value()));
   for (const auto& [depth, name, reason] : run.plan.local) {
@@ -92,6 +95,9 @@ std::string as_text(const json& plan) {
                 ? "rows of #" + step["fragment"].dump()
                 : std::format("{} ({})", step["operator"].get<std::string>(), step["reason"].get<std::string>());
   }
+  if (plan["placements"] > 1)
+    text += std::format("\n\nChosen from {} placements, by the load of the nodes and the speed of the links",
+                        plan["placements"].dump());
   if (plan.contains("rows")) {
     text += std::format("\n\n{} rows in {} ms", plan["rows"].dump(), plan["milliseconds"].dump());
     if (plan["replans"] > 0) text += "; the dynamic optimizer planned the rest again";
@@ -105,5 +111,7 @@ std::string explain(const Run& run, const std::optional<Outcome>& outcome) {
   const json plan = describe(run, outcome);
   return run.plan.explain_as_json ? plan.dump(2) : as_text(plan);
 }
+
+std::string explain_as_json(const Run& run, const Outcome& outcome) { return describe(run, outcome).dump(); }
 
 }  // namespace aques::agents

@@ -16,4 +16,7 @@ struct Outcome {
 /// The plan of `run` as text or JSON, with real figures if it has an `outcome`.
 std::string explain(const Run& run, const std::optional<Outcome>& outcome);
 
+/// The same as JSON, whatever the query asked for.
+std::string explain_as_json(const Run& run, const Outcome& outcome);
+
 }  // namespace aques::agents

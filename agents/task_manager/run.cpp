@@ -19,16 +19,17 @@ constexpr size_t min_buffer_bytes = 2 * sql::page_bytes;
 Run::Run(sql::Plan whole, size_t buffer_bytes) : plan(std::move(whole)), tasks(plan.fragments.size()) {
   // A lone fragment has no other to inform, so its rows need not wait.
   buffer_bytes_ = tasks.size() > 1 ? std::max(buffer_bytes / tasks.size(), min_buffer_bytes) : min_buffer_bytes;
-  for (const auto& fragment : plan.fragments) {
-    auto& sources = sources_of_.emplace_back();
-    for (size_t source = 0; source < plan.sources.size(); ++source) {
-      const auto is_its = [&](const sql::TableVersion& table) {
-        return table.name.source == plan.sources[source].source;
-      };
-      if (plan.sources[source].node == fragment.node && std::ranges::any_of(fragment.tables, is_its))
-        sources.push_back(source);
-    }
+  for (auto& use : plan.sources) reservations.push_back({std::move(use), "", 0});
+  for (size_t number = 0; number < tasks.size(); ++number) {
+    const sql::Fragment& fragment = plan.fragments[number];
+    const auto site = std::ranges::find_if(reservations, [&](const Reservation& one) {
+      return one.use.node == fragment.node &&
+             (!fragment.node.empty() || one.use.source == fragment.tables[0].name.source);
+    });
+    site_of_.push_back(static_cast<size_t>(site - reservations.begin()));
+    reservations.at(site_of_.back()).lanes += parts_wanted(number);
   }
+  for (Reservation& reservation : reservations) reservation.lanes = std::max(reservation.lanes, 1U);
 }
 
 unsigned Run::parts_wanted(size_t fragment) const {
@@ -41,28 +42,26 @@ unsigned Run::parts_wanted(size_t fragment) const {
       std::clamp<uint64_t>(std::min(plan.fragments[fragment].blocks / min_part_blocks, by_rows), 1, most));
 }
 
-unsigned Run::lanes_wanted(size_t source) const {
-  unsigned lanes = 0;
-  for (size_t fragment = 0; fragment < tasks.size(); ++fragment) {
-    if (std::ranges::contains(sources_of_[fragment], source)) lanes += parts_wanted(fragment);
-  }
-  return std::max(lanes, 1U);
-}
-
-unsigned Run::free_lanes(size_t source) const {
+unsigned Run::free_lanes(size_t site) const {
   size_t busy = 0;
   for (size_t fragment = 0; fragment < tasks.size(); ++fragment) {
-    if (std::ranges::contains(sources_of_[fragment], source)) busy += tasks[fragment].streams.size();
+    if (site_of_[fragment] == site) busy += tasks[fragment].streams.size();
   }
-  return reservations[source].lanes - static_cast<unsigned>(busy);
+  return reservations[site].lanes - static_cast<unsigned>(busy);
 }
 
-bool Run::any_waits_for(size_t source, size_t except) const {
+bool Run::any_waits_for(size_t site, size_t except) const {
   for (size_t other = 0; other < tasks.size(); ++other) {
-    if (other != except && tasks[other].state == waiting && std::ranges::contains(sources_of_[other], source))
-      return true;
+    if (other != except && tasks[other].state == waiting && site_of_[other] == site) return true;
   }
   return false;
+}
+
+bool Run::is_done_with(size_t site) const {
+  for (size_t fragment = 0; fragment < tasks.size(); ++fragment) {
+    if (site_of_[fragment] == site && tasks[fragment].state != finished) return false;
+  }
+  return true;
 }
 
 unsigned Run::parts_to_start(size_t fragment) const {
@@ -70,11 +69,8 @@ unsigned Run::parts_to_start(size_t fragment) const {
   for (const auto& use : plan.schedule.steps[fragment].keys) {
     if (tasks[plan.schedule.routes[use.route].from].state != finished) return 0;
   }
-  unsigned parts = parts_wanted(fragment);
-  for (const size_t source : sources_of_[fragment]) {
-    parts = std::min({parts, free_lanes(source), any_waits_for(source, fragment) ? 1U : parts});
-  }
-  return parts;
+  const size_t site = site_of_[fragment];
+  return std::min(free_lanes(site), any_waits_for(site, fragment) ? 1U : parts_wanted(fragment));
 }
 
 void Run::start(size_t fragment, unsigned parts, Clock::time_point now) {
@@ -97,9 +93,9 @@ std::vector<sql::KeySource> Run::keys_for(size_t fragment) const {
 }
 
 bool Run::is_in_the_way(size_t fragment) const {
-  return tasks[fragment].state == too_large && !tasks[fragment].is_spilling &&
-         std::ranges::any_of(sources_of_[fragment],
-                             [&](size_t source) { return free_lanes(source) == 0 && any_waits_for(source, fragment); });
+  const size_t site = site_of_[fragment];
+  return tasks[fragment].state == too_large && !tasks[fragment].is_spilling && free_lanes(site) == 0 &&
+         any_waits_for(site, fragment);
 }
 
 bool Run::is_ready_for_root() const {

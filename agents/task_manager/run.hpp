@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dialog/dialog.hpp"
+#include "agents/task_manager/reservations.hpp"
 #include "sql/execute/restriction.hpp"
 #include "sql/optimize/schedule.hpp"
 
@@ -26,25 +26,19 @@ struct Task {
   Clock::duration time{};
 };
 
-/// A snapshot that a query holds.
-struct Reservation {
-  std::string snapshot;
-  unsigned lanes = 1;
-};
-
 /// The state of a plan's fragments, and what may happen next. It sends nothing.
 ///
-/// A fragment starts once its keys are there and its sources have a free lane. Its rows are buffered until it ends or
+/// A fragment starts once its keys are there and its site has a free lane. Its rows are buffered until it ends or
 /// fills its buffer. When all have done one or the other, the root starts, and reads the rest as it streams in.
 class Run {
  public:
   Run() = default;
   Run(sql::Plan plan, size_t buffer_bytes);
 
-  /// How many scans at once the fragments could use of source number `source`.
-  unsigned lanes_wanted(size_t source) const;
-  /// The positions in `plan.sources` of the sources that a fragment reads.
-  const std::vector<size_t>& sources_of(size_t fragment) const { return sources_of_[fragment]; }
+  /// The snapshot that a fragment reads from.
+  const Reservation& reservation_of(size_t fragment) const { return reservations[site_of_[fragment]]; }
+  /// Whether every fragment that reads from the snapshot at position `site` has finished.
+  bool is_done_with(size_t site) const;
 
   /// In how many parts a fragment can start now: 0 if it cannot.
   unsigned parts_to_start(size_t fragment) const;
@@ -64,15 +58,16 @@ class Run {
 
   sql::Plan plan;
   std::vector<Task> tasks;
-  std::vector<Reservation> reservations;  ///< One for each of `plan.sources` so far.
+  Reservations reservations;  ///< One for each of the plan's `sources`.
+  size_t placements = 1;      ///< How many plans this one was chosen from.
   unsigned replans = 0;
 
  private:
   unsigned parts_wanted(size_t fragment) const;
-  unsigned free_lanes(size_t source) const;
-  bool any_waits_for(size_t source, size_t except) const;
+  unsigned free_lanes(size_t site) const;
+  bool any_waits_for(size_t site, size_t except) const;
 
-  std::vector<std::vector<size_t>> sources_of_;
+  std::vector<size_t> site_of_;  // Each fragment's position in `reservations`.
   size_t buffer_bytes_ = 0;
 };
 

@@ -41,21 +41,21 @@ void TaskManager::send_fragment(Dialog& dialog, const Message& /*message*/, Stre
   const Run& run = stream.query->run;
   const sql::Fragment& fragment = fragment_of(stream);
   task_of(stream).keys = stream.sql.keys;
-  std::map<std::string, std::string> snapshots;
-  for (const size_t source : run.sources_of(stream.number))
-    snapshots[run.plan.sources[source].source] = run.reservations[source].snapshot;
+  const std::string& snapshot = run.reservation_of(stream.number).snapshot;
+  const Evaluate& request = stream.query->request;
 
   std::string text = std::move(stream.sql.sql);
   if (fragment.node.empty()) {
-    const auto& [source, snapshot] = *snapshots.begin();
-    stream.site = dialog.ask(dap_agent(source), scan_protocol, stream_all,
+    stream.site = dialog.ask(dap_agent(fragment.tables[0].name.source), scan_protocol, stream_all,
                              Scan{snapshot, std::move(text), fragment.columns, fragment.tables, default_credits});
   } else {
     stream.site = dialog.ask(std::string(facilitator_name) + "@" + fragment.node, query_protocol, evaluate,
                              Evaluate{.sql = std::move(text),
                                       .credits = peer_credits,
-                                      .pushdown = stream.query->request.pushdown,
-                                      .snapshots = snapshots});
+                                      .pushdown = request.pushdown,
+                                      .fewest_bytes = request.fewest_bytes,
+                                      .snapshot = snapshot,
+                                      .hops = request.hops + 1});
   }
   dialog.go(execute_states::receiving);
 }
@@ -96,10 +96,8 @@ void TaskManager::check_total(Dialog& dialog, const Message& message, Stream& st
 }
 
 void TaskManager::blame_site(Dialog& dialog, const Message& message, Stream& stream) {
-  // A position would be in the fragment's SQL, which is not the user's.
-  const Failure failure = message.failure();
-  const bool is_remote = !fragment_of(stream).node.empty();
-  dialog.fail(Failure((is_remote ? site_of(fragment_of(stream)) + ": " : "") + failure.what(), failure.hint()));
+  const sql::SourceUse& site = stream.query->run.reservation_of(stream.number).use;
+  dialog.fail(blame(site, message.failure(), fragment_of(stream).tables[0].name.source));
 }
 
 }  // namespace aques::agents

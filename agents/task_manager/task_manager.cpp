@@ -1,12 +1,16 @@
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
+#include <set>
 
 #include "agents/task_manager/actions.hpp"
 #include "agents/task_manager/lessons.hpp"
 #include "protocols/failures.hpp"
-#include "protocols/source.hpp"
+#include "protocols/learn.hpp"
 #include "sql/error.hpp"
 #include "sql/execute/root.hpp"
 #include "sql/output/json_rows.hpp"
+#include "sql/output/printable.hpp"
 
 namespace aques::agents {
 namespace {
@@ -59,61 +63,90 @@ uint64_t bytes_read(const Run& run) {
   return bytes;
 }
 
+void fail_with(Dialog& dialog, const TaskManager::Query& query, const Failure& failure) {
+  if (!query.is_guarded) return dialog.fail(failure);
+  spdlog::warn("in a view: {}", sql::printable(failure.what()));
+  const Failure vague = failure_behind_view();
+  dialog.fail(Failure(vague.what(), vague.hint(), failure.details()));
+}
+
+/// Once the root has started no fragment starts again, so a slow reader need keep no connection that it is done with.
+void release_finished(Dialog& dialog, Run& run) {
+  for (size_t site = 0; site < run.reservations.size(); ++site) {
+    if (run.is_done_with(site)) dialog.cancel(std::exchange(run.reservations[site].child, Child::none));
+  }
+}
+
 }  // namespace
 
 TaskManager::TaskManager(const sql::Engine& engine, TaskManagerSettings settings)
     : engine_(engine), settings_(std::move(settings)), admission_(settings_.max_queries) {}
 
 void TaskManager::admit(Dialog& dialog, const Message& message, Query& query) {
-  auto [request, plan] = message.content<Planned>();
-  // All nodes reserve connections in one order, so that no queries wait for each other in a ring.
-  std::ranges::sort(plan.sources, {}, [&](const sql::SourceUse& use) {
-    return std::tie(use.node.empty() ? settings_.node : use.node, use.source);
-  });
-  const uint64_t limit = settings_.memory.memory_limit_bytes;
-  query.request = std::move(request);
-  query.run = Run(std::move(plan),
-                  limit == 0 ? max_buffer_bytes : std::min(max_buffer_bytes, limit / 4 / settings_.max_queries));
+  if (dialog.from_outside()) throw Failure("a node runs no plan but its own", "send SQL to the facilitator");
+  auto planned = message.content<Planned>();
+  query.request = std::move(planned.request);
+  query.plans = std::move(planned.plans);
+  query.is_guarded = planned.is_guarded;
   query.started = dialog.now();
   dialog.after(progress_interval, tick);
 
   // A peer's fragment was admitted with its query, and holds connections that waiting here would keep from others.
-  const auto& sources = query.run.plan.sources;
-  const bool is_fragment = !sources.empty() && std::ranges::all_of(sources, [&](const auto& use) {
-    return query.request.snapshots.contains(use.source);
-  });
+  const bool is_fragment = !query.request.snapshot.empty();
   if (!is_fragment) query.ticket = admission_.try_enter();
-  if (is_fragment || query.ticket) return reserve(dialog, query);
+  if (is_fragment || query.ticket) return survey(dialog, message, query);
   work(dialog, [this, &query](Worker& worker) {
     query.ticket = admission_.enter(worker.stop_token());
     worker.post(ready);
   });
 }
 
-void TaskManager::reserve_first(Dialog& dialog, const Message& /*message*/, Query& query) const {
+void TaskManager::survey(Dialog& dialog, const Message& /*message*/, Query& query) const {
+  if (query.plans.size() == 1) return adopt_plan(dialog, query, 0);
+  std::set<std::string> nodes{""};
+  for (const sql::Plan& plan : query.plans) {
+    for (const auto& use : plan.sources) nodes.insert(use.node);
+  }
+  dialog.ask(learner_agent, survey_protocol, ask_all, nodes);
+}
+
+void TaskManager::choose_plan(Dialog& dialog, const Message& message, Query& query) const {
+  adopt_plan(dialog, query,
+             sql::choose_placement(query.plans, message.content<sql::Conditions>(), query.request.fewest_bytes));
+}
+
+void TaskManager::adopt_plan(Dialog& dialog, Query& query, size_t number) const {
+  sql::Plan& plan = query.plans.at(number);
+  sort_uses(plan.sources, settings_.node);
+  const uint64_t limit = settings_.memory.memory_limit_bytes;
+  query.run = Run(std::move(plan),
+                  limit == 0 ? max_buffer_bytes : std::min(max_buffer_bytes, limit / 4 / settings_.max_queries));
+  query.run.placements = std::exchange(query.plans, {}).size();
+  if (!query.request.snapshot.empty()) borrow_held(dialog, query);
   reserve(dialog, query);
 }
 
 void TaskManager::reserve_next(Dialog& dialog, const Message& message, Query& query) const {
-  const auto reserved = message.content<Reserved>();
-  query.run.reservations.push_back({reserved.snapshot, std::max(reserved.lanes, 1U)});
+  note_reserved(dialog, message, query.run.reservations);
   reserve(dialog, query);
+}
+
+void TaskManager::note_failure(Dialog& dialog, const Message& message, Query& query) {
+  const auto site = std::ranges::find(query.run.reservations, dialog.child(), &Reservation::child);
+  if (site == query.run.reservations.end()) return fail_query(dialog, message, query);
+  if (!site->snapshot.empty()) return;  // A fragment that still needs the site will hear of it.
+  const Failure failure = message.failure();
+  fail_with(dialog, query, blame(site->use, failure, failure.details().value("source", site->use.source)));
+}
+
+void TaskManager::fail_query(Dialog& dialog, const Message& message, Query& query) {
+  fail_with(dialog, query, message.failure());
 }
 
 void TaskManager::reserve(Dialog& dialog, Query& query) const {
   Run& run = query.run;
   const bool only_explains = run.plan.mode == sql::Mode::explain;
-  while (!only_explains && run.reservations.size() < run.plan.sources.size()) {
-    const size_t next_source = run.reservations.size();
-    const sql::SourceUse& use = run.plan.sources[next_source];
-    if (const auto lent = query.request.snapshots.find(use.source); lent != query.request.snapshots.end()) {
-      run.reservations.push_back({lent->second, 1});
-      continue;
-    }
-    dialog.ask(dap_agent(use.source, use.node), snapshot_protocol, standby,
-               Reserve{use.tables, run.lanes_wanted(next_source)});
-    return dialog.go(reserving);
-  }
+  if (!only_explains && reserve_one(dialog, run.reservations, query.request.hops)) return dialog.go(reserving);
   // Every table has now been seen to be as the plan has it.
   dialog.send(reply, Header{columns_of(run.plan), run.plan.mode != sql::Mode::rows});
   if (only_explains) return start_root(dialog, query);
@@ -154,6 +187,7 @@ void TaskManager::note_end(Dialog& dialog, const Message& message, Query& query)
   task.state = FragmentState::finished;
   task.time = dialog.now() - task.started;
   task.rows->finish();
+  if (query.root) release_finished(dialog, query.run);
   if (const auto lesson = lesson_from(query.run, number)) dialog.notify(learner_agent, learn_protocol, insert, *lesson);
   query.is_upset = query.is_upset || query.run.upsets_plan(number);
 }
@@ -201,6 +235,7 @@ void TaskManager::start_root(Dialog& dialog, Query& query) const {
     });
   }
   query.root.grant(query.credits);
+  release_finished(dialog, query.run);
   dialog.go(delivering);
 }
 
@@ -216,7 +251,9 @@ void TaskManager::end_of_result(Dialog& dialog, const Message& message, Query& q
     query.outcome = Outcome{rows, dialog.now() - query.started};
     return start_root(dialog, query);
   }
-  dialog.send(eos, Totals{rows, bytes_read(query.run)});
+  const bool tells_plan = query.request.with_plan && !query.is_guarded && query.run.plan.mode == sql::Mode::rows;
+  dialog.send(eos, Totals{rows, bytes_read(query.run),
+                          tells_plan ? explain_as_json(query.run, {rows, dialog.now() - query.started}) : ""});
 }
 
 void TaskManager::add_credit(Dialog& /*dialog*/, const Message& message, Query& query) {
@@ -235,10 +272,13 @@ void TaskManager::report(Dialog& dialog, const Message& /*message*/, Query& quer
   dialog.after(progress_interval, tick);
 }
 
-std::vector<Protocol> task_manager_tables() { return {execute_answering<TaskManager>, fragment_running<TaskManager>}; }
+std::vector<Protocol> task_manager_tables() {
+  return {execute_answering<TaskManager>, fragment_running<TaskManager>, hold_answering<TaskManager>};
+}
 
 PlugIn make_task_manager(const sql::Engine& engine, const TaskManagerSettings& settings) {
-  return {std::make_shared<TaskManager>(engine, settings), serves(execute_answering<TaskManager>)};
+  return {std::make_shared<TaskManager>(engine, settings),
+          serves(execute_answering<TaskManager>, hold_answering<TaskManager>)};
 }
 
 }  // namespace aques::agents

@@ -36,6 +36,8 @@ void add_init_command(CLI::App& program) {
   app.add_option("--listen", settings.listen, "The address on which peers are accepted (127.0.0.1)")->type_name("HOST");
   app.add_option("--advertise", settings.advertise, "Where peers reach it, if not where it listens")
       ->type_name("HOST:PORT");
+  app.add_flag("--lend-processors", settings.lend_processors,
+               "Let peers have it compute on rows that it fetches from others");
 }
 
 }  // namespace aques::cli

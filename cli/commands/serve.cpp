@@ -20,8 +20,8 @@ struct Arguments : NodeArguments {
 };
 
 void serve(const Arguments& arguments) {
+  const Interrupt interrupt(stop_grace);  // Before any thread starts, the log's too.
   start_log(true);
-  const Interrupt interrupt(stop_grace);
   // An edit either comes before the node reads its settings, or finds the admin agent there to tell.
   std::optional<SettingsLock> lock(arguments.folder);
   const Settings settings = read_settings(arguments.folder);

@@ -91,8 +91,9 @@ void Instance::command(const std::string& sql) {
 }
 
 void Instance::stream(const std::string& sql, const std::function<void(duckdb::DataChunk&)>& consume,
-                      const std::stop_token& stop) {
-  duckdb::Connection connection = connect();
+                      const std::stop_token& stop, duckdb::Connection* on) {
+  std::optional<duckdb::Connection> own;
+  duckdb::Connection& connection = on ? *on : own.emplace(connect());
   const std::stop_callback interrupt(stop, [&] { connection.Interrupt(); });
   const sql::QueryGuard guard(*connection.context);
   const auto pending = connection.PendingQuery(sql, true);
@@ -106,7 +107,7 @@ void Instance::stream(const std::string& sql, const std::function<void(duckdb::D
     fail(source_, result->HasError() ? result->GetErrorObject() : error, stop);
 }
 
-ValueRows Instance::rows(const std::string& sql, const std::stop_token& stop) {
+ValueRows Instance::rows(const std::string& sql, const std::stop_token& stop, duckdb::Connection* on) {
   ValueRows rows;
   const auto keep = [&](duckdb::DataChunk& chunk) {
     for (duckdb::idx_t row = 0; row < chunk.size(); ++row) {
@@ -114,12 +115,14 @@ ValueRows Instance::rows(const std::string& sql, const std::stop_token& stop) {
       for (const auto& column : chunk.data) values.push_back(column.GetValue(row));
     }
   };
-  stream(sql, keep, stop);
+  stream(sql, keep, stop, on);
   return rows;
 }
 
-std::vector<sql::Column> Instance::columns(const std::string& sql, const std::stop_token& stop) {
-  duckdb::Connection connection = connect();
+std::vector<sql::Column> Instance::columns(const std::string& sql, const std::stop_token& stop,
+                                           duckdb::Connection* on) {
+  std::optional<duckdb::Connection> own;
+  duckdb::Connection& connection = on ? *on : own.emplace(connect());
   const std::stop_callback interrupt(stop, [&] { connection.Interrupt(); });
   const auto statement = connection.Prepare(sql);
   if (statement->HasError()) fail(source_, statement->GetErrorObject(), stop);
@@ -134,7 +137,7 @@ std::vector<sql::Column> Instance::columns(const std::string& sql, const std::st
 }
 
 ScanTotals Instance::scan(const std::string& sql, const sql::ResultColumns& columns, const sql::PageSink& sink,
-                          const std::stop_token& stop) {
+                          const std::stop_token& stop, duckdb::Connection* on) {
   const auto types = sql::parse_types(columns);
   uint64_t bytes = 0;
   sql::PageWriter writer([&](std::string page) {
@@ -156,7 +159,7 @@ ScanTotals Instance::scan(const std::string& sql, const sql::ResultColumns& colu
     typed.SetCardinality(chunk);
     writer.write(typed);
   };
-  stream(sql, write, stop);
+  stream(sql, write, stop, on);
   writer.flush();
   return {writer.rows(), bytes};
 }

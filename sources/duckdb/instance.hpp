@@ -25,22 +25,23 @@ class Instance {
   /// Runs a statement, such as ATTACH, that needs no catalog.
   void command(const std::string& sql);
 
-  /// Runs `sql`, and calls `consume` with each batch of rows as it comes.
+  /// Runs `sql`, and calls `consume` with each batch of rows as it comes. This and the next three make a connection
+  /// of their own, unless they are given one to run `on`.
   void stream(const std::string& sql, const std::function<void(duckdb::DataChunk&)>& consume,
-              const std::stop_token& stop);
-  ValueRows rows(const std::string& sql, const std::stop_token& stop);
+              const std::stop_token& stop, duckdb::Connection* on = nullptr);
+  ValueRows rows(const std::string& sql, const std::stop_token& stop, duckdb::Connection* on = nullptr);
   /// The columns of the query `sql`.
-  std::vector<sql::Column> columns(const std::string& sql, const std::stop_token& stop);
+  std::vector<sql::Column> columns(const std::string& sql, const std::stop_token& stop,
+                                   duckdb::Connection* on = nullptr);
   /// As `Snapshot::scan`.
   ScanTotals scan(const std::string& sql, const sql::ResultColumns& columns, const sql::PageSink& sink,
-                  const std::stop_token& stop);
+                  const std::stop_token& stop, duckdb::Connection* on = nullptr);
 
+  duckdb::Connection connect();
   duckdb::DuckDB& database();
   const std::string& source() const { return source_; }
 
  private:
-  duckdb::Connection connect();
-
   std::string source_;
   std::string fence_;
   sql::EngineSettings limits_;

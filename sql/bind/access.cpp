@@ -13,8 +13,8 @@
 namespace aques::sql {
 namespace {
 
-constexpr std::array harmless_table_functions{"range",     "generate_series", "unnest",           "repeat",
-                                              "json_each", "json_tree",       "pg_timezone_names"};
+constexpr std::array harmless_table_functions{"range",     "generate_series",   "unnest",  "repeat", "json_each",
+                                              "json_tree", "pg_timezone_names", "replicas"};
 constexpr std::array prying_functions{"current_setting", "getenv", "json_serialize_plan", "write_log"};
 
 [[noreturn]] void refuse(const std::string& function, optional_idx position) {

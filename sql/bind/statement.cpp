@@ -7,8 +7,11 @@
 #include <duckdb/parser/statement/select_statement.hpp>
 #include <duckdb/planner/planner.hpp>
 
+#include <algorithm>
+
 #include "sql/bind/access.hpp"
 #include "sql/bind/table_refs.hpp"
+#include "sql/bind/write_statement.hpp"
 #include "sql/error.hpp"
 #include "sql/time_zone.hpp"
 #include "sql/types.hpp"
@@ -82,6 +85,28 @@ void forget_positions(LogicalOperator& tree) {
   });
 }
 
+/// Whether rows of `table` came from a peer that does not let them be passed on.
+bool is_borrowed(const Table& table) {
+  return table.is_borrowed || (!table.owner.empty() && !table.audience.everyone) ||
+         std::ranges::any_of(table.replicas, is_borrowed);
+}
+
+bool reads_view(const Table& table, const std::string& name) {
+  return (!table.view.empty() && same_name(table.name.table, name)) ||
+         std::ranges::any_of(table.reads, [&](const Table& read) { return reads_view(read, name); });
+}
+
+std::vector<Pin> pins_of(const std::string& view, const std::vector<Table>& mentioned) {
+  std::vector<Pin> pins;
+  for (const Table& table : mentioned) {
+    if (!table.trouble.empty()) throw Error(table.trouble, "a view is made while all its tables can be read");
+    if (reads_view(table, view)) throw Error("view \"" + view + "\" would read itself");
+    Pin& pin = pins.emplace_back(TableName{table.address, table.name.schema, table.name.table});
+    for (const auto& column : table.columns) pin.columns.push_back({column.name, column.type});
+  }
+  return pins;
+}
+
 }  // namespace
 
 struct Statement::Parsed {
@@ -89,9 +114,10 @@ struct Statement::Parsed {
   Mode mode = Mode::rows;
   bool explain_as_json = false;
   CatalogNeeds needs;
+  Write write;
 };
 
-Statement::Statement(const std::string& sql) : parsed_(std::make_unique<Parsed>()) {
+Statement::Statement(const std::string& sql, const std::string& node) : parsed_(std::make_unique<Parsed>()) {
   auto statement = parse_one(sql);
   if (statement->type == StatementType::EXPLAIN_STATEMENT) {
     auto& explain = statement->Cast<ExplainStatement>();
@@ -103,8 +129,15 @@ Statement::Statement(const std::string& sql) : parsed_(std::make_unique<Parsed>(
     throw Error("PIVOT must be told which values become columns", "list them: ON year IN (2025, 2026)");
   }
   if (statement->type != StatementType::SELECT_STATEMENT) {
-    throw Error(StatementTypeToString(statement->type) + " statements are not allowed: a query only reads",
-                "use SELECT, SHOW TABLES, DESCRIBE or EXPLAIN", statement->stmt_location);
+    const WriteStatement write = as_write(std::move(statement));
+    if (parsed_->mode != Mode::rows) throw Error("EXPLAIN takes a query, not " + write.command);
+    if (!write.qualifier.empty() && !same_name(write.qualifier, store_source) && !same_name(write.qualifier, node)) {
+      throw Error(write.command + " is not allowed in \"" + write.qualifier + "\": a query only reads sources",
+                  "leave out the source, to change this node's own tables");
+    }
+    parsed_->write = {write.command, write.table, sql};
+    if (!write.query) return;
+    statement = std::move(*write.query);
   }
   QueryNode& query = *statement->Cast<SelectStatement>().node;
   check_access(query);
@@ -120,10 +153,18 @@ const std::optional<std::string>& Statement::listed_source() const { return pars
 
 bool Statement::shows_catalog() const { return parsed_->needs.listed_source || parsed_->needs.describes; }
 
+bool Statement::writes() const { return !parsed_->write.command.empty(); }
+
 BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& tables, const std::vector<Listed>& listing,
                            const std::string& time_zone) const {
+  BoundQuery bound{.mode = parsed_->mode, .explain_as_json = parsed_->explain_as_json, .write = parsed_->write};
+  if (writes()) bound.write.time_zone = time_zone;
+  const bool makes_view = bound.write.command == "CREATE VIEW";
+  if (makes_view && shows_catalog()) throw Error("a view cannot hold SHOW or DESCRIBE");
+  // Values are best typed by the columns that they go into, so the store binds them itself.
+  if (writes() && !makes_view && tables.empty() && !shows_catalog()) return bound;
+
   auto select = parsed_->select->Copy();
-  BoundQuery bound{.mode = parsed_->mode, .explain_as_json = parsed_->explain_as_json};
   bound.tables = replace_names(*select->Cast<SelectStatement>().node, tables, listing);
 
   const Workspace workspace(engine, bound.tables, {});
@@ -131,12 +172,20 @@ BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& table
   Planner planner(workspace.context());
   planner.CreatePlan(std::move(select));
   check_access(*planner.plan);
-  bound.literals = save_values(take_literals(workspace.context(), *planner.plan));
+  // Which partitions of a view are read does depend on the values.
+  if (std::ranges::none_of(bound.tables, &Table::is_in_view))
+    bound.literals = save_values(take_literals(workspace.context(), *planner.plan));
   forget_positions(*planner.plan);
   bound.tree = workspace.save(*planner.plan);
   for (size_t i = 0; i < planner.names.size(); ++i) {
     bound.columns.push_back({.name = planner.names[i], .type = type_text(planner.types[i])});
     if (has_instants(planner.types[i])) bound.columns.back().time_zone = bound.time_zone;
+  }
+  if (writes()) {
+    bound.write.columns = bound.columns;
+    bound.write.takes_rows = !makes_view;
+    bound.write.is_borrowed = std::ranges::any_of(bound.tables, is_borrowed);
+    if (makes_view) bound.write.pins = pins_of(bound.write.table, tables);
   }
   return bound;
 }

@@ -13,11 +13,12 @@ namespace aques::sql {
 /// The longest SQL text that a node takes.
 inline constexpr size_t max_sql_bytes = size_t{8} << 20;
 
-/// One parsed statement that is allowed to run: a query, SHOW TABLES, DESCRIBE, or EXPLAIN of one of these.
+/// One parsed statement that is allowed to run: a query, SHOW TABLES, DESCRIBE, EXPLAIN of one of these, or a change
+/// to the node's own tables and views.
 class Statement {
  public:
-  /// Throws Error for wrong syntax, and for what would do more than read the sources.
-  explicit Statement(const std::string& sql);
+  /// Throws Error for wrong syntax, and for what would change a source. `node` is this node's name.
+  explicit Statement(const std::string& sql, const std::string& node = {});
   ~Statement();
 
   /// The tables that it names, in order.
@@ -26,6 +27,7 @@ class Statement {
   const std::optional<std::string>& listed_source() const;
   /// Whether it shows the catalog, which must then be read afresh.
   bool shows_catalog() const;
+  bool writes() const;
 
   /// Checks names and types, given the table that each mention means and, if it lists them, all tables.
   BoundQuery bind(const Engine& engine, const std::vector<Table>& tables, const std::vector<Listed>& listing,

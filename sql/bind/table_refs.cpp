@@ -9,8 +9,11 @@
 #include <duckdb/parser/tableref/list.hpp>
 
 #include <algorithm>
+#include <ranges>
+#include <span>
 
 #include "sql/bind/syntax_walk.hpp"
+#include "sql/bind/write_statement.hpp"
 #include "sql/error.hpp"
 #include "sql/workspace.hpp"
 
@@ -19,14 +22,63 @@ namespace {
 
 using Rows = std::vector<std::vector<Value>>;
 
-Mention mention_of(const BaseTableRef& ref) {
-  Mention mention{.position = ref.query_location.IsValid() ? ref.query_location.GetIndex() : 0};
-  for (const auto* part : {&ref.catalog_name, &ref.schema_name}) {
-    if (!part->empty()) mention.parts.push_back(*part);
+size_t position_of(optional_idx location) { return location.IsValid() ? location.GetIndex() : 0; }
+
+/// The names that a FROM item has: one for a table, several for `replicas(a.t, b.t)`, and else none.
+std::vector<Mention> mentions_of(const TableRef& ref) {
+  if (ref.type == TableReferenceType::BASE_TABLE) {
+    const auto& table = ref.Cast<BaseTableRef>();
+    Mention mention{{table.catalog_name, table.schema_name}, position_of(ref.query_location)};
+    std::erase(mention.parts, "");
+    mention.parts.push_back(table.table_name);
+    if (table.at_clause)
+      throw Error("a source's tables have no earlier versions to read with AT", "", mention.position);
+    return {mention};
   }
-  mention.parts.push_back(ref.table_name);
-  if (ref.at_clause) throw Error("a source's tables have no earlier versions to read with AT", "", mention.position);
-  return mention;
+  if (ref.type != TableReferenceType::TABLE_FUNCTION) return {};
+  const auto& call = ref.Cast<TableFunctionRef>().function->Cast<FunctionExpression>();
+  if (!same_name(call.function_name, "replicas")) return {};
+  std::vector<Mention> mentions;
+  for (const auto& argument : call.children) {
+    if (argument->GetExpressionClass() != ExpressionClass::COLUMN_REF) break;
+    mentions.push_back(
+        {argument->Cast<ColumnRefExpression>().column_names, position_of(argument->GetQueryLocation()), true});
+  }
+  if (mentions.empty() || mentions.size() < call.children.size()) {
+    throw Error("replicas takes the names of tables", "write replicas(east.orders, spare.orders)",
+                position_of(ref.query_location));
+  }
+  return mentions;
+}
+
+/// The first of `copies` that can be read, with the others as its replicas.
+Table one_of(std::span<const Table> copies) {
+  std::vector<Table> usable;
+  std::string troubles;
+  for (const Table& copy : copies) {
+    if (copies.size() > 1 && !copy.view.empty())
+      throw Error(written(copy.name) + " is a view, and replicas takes tables");
+    if (copy.trouble.empty()) usable.push_back(copy);
+    if (!troubles.contains(copy.trouble)) troubles += (troubles.empty() ? "" : "; ") + copy.trouble;
+  }
+  if (usable.empty()) {
+    if (copies[0].columns.empty()) throw Error(troubles);
+    Table missing = copies[0];
+    missing.trouble = troubles;
+    return missing;
+  }
+  Table first = std::move(usable[0]);
+  for (Table& other : usable | std::views::drop(1)) {
+    const auto is_alike = [](const Column& left, const Column& right) {
+      return same_name(left.name, right.name) && left.type == right.type;
+    };
+    if (!std::ranges::equal(first.columns, other.columns, is_alike)) {
+      throw Error("the replicas " + written(first.name) + " and " + written(other.name) + " have different columns",
+                  "compare them with DESCRIBE; a source's option can set a column's type");
+    }
+    first.replicas.push_back(std::move(other));
+  }
+  return first;
 }
 
 unique_ptr<TableRef> text_rows(const vector<string>& names, const Rows& rows) {
@@ -55,7 +107,6 @@ unique_ptr<TableRef> table_list(const ShowRef& show, std::vector<Listed> listing
   std::ranges::sort(listing);
   Rows rows;
   for (const auto& [name, node] : listing) {
-    if (!source.empty() && !same_name(source, name.source)) continue;
     if (!show.catalog_name.empty() && !same_name(show.schema_name, name.schema)) continue;
     rows.push_back({name.source, text_or_null(name.schema), name.table, text_or_null(node)});
   }
@@ -69,37 +120,59 @@ unique_ptr<TableRef> column_list(const Table& table) {
   return text_rows({"column_name", "column_type", "null"}, rows);
 }
 
-/// Whether `show` is DESCRIBE of a table rather than of a query.
-bool describes_table(const ShowRef& show) {
+/// Whether `show` is DESCRIBE of `table` rather than of a query.
+bool describes(const ShowRef& show, const TableRef* table) {
   if (show.show_type != ShowType::DESCRIBE || show.query->type != QueryNodeType::SELECT_NODE) return false;
   const auto& select = show.query->Cast<SelectNode>();
-  return select.from_table->type == TableReferenceType::TABLE_FUNCTION && select.select_list.size() == 1 &&
-         select.select_list[0]->ToString() == "*" && select.from_table->column_name_alias.empty() &&
-         select.from_table->Cast<TableFunctionRef>().function->Cast<FunctionExpression>().function_name ==
-             scan_function_name;
+  return select.from_table.get() == table && select.select_list.size() == 1 &&
+         select.select_list[0]->ToString() == "*" && select.from_table->column_name_alias.empty();
 }
 
+/// Replaces the names of one query, or of one view within it.
 class NameReplacer {
  public:
-  NameReplacer(QueryNode& query, const std::vector<Table>& mentioned, const std::vector<Listed>& listing)
-      : mentioned_(mentioned), listing_(listing) {
-    walk(query, {.table = [&](unique_ptr<TableRef>& ref) {
-           if (ref->type != TableReferenceType::BASE_TABLE) return;
-           if (ref->alias.empty()) unaliased_.push_back(mentioned[next_].name);
-           ++next_;
-         }});
+  NameReplacer(const std::vector<Table>& mentioned, const std::vector<Listed>& listing, std::vector<Table>& scanned)
+      : mentioned_(mentioned), listing_(listing), scanned_(scanned) {}
+
+  void replace_all(QueryNode& query) {
+    walk(query, {.table =
+                     [&](unique_ptr<TableRef>& ref) {
+                       const auto mentions = mentions_of(*ref);
+                       if (!mentions.empty() && ref->alias.empty())
+                         unaliased_.push_back({mentioned_.at(next_).name, mentions[0]});
+                       next_ += mentions.size();
+                     },
+                 .expression = [&](ParsedExpression& expr) { note_qualified(expr); }});
     next_ = 0;
+    walk(query, {.table = [&](unique_ptr<TableRef>& ref) { replace(ref); },
+                 .expression = [&](ParsedExpression& expr) { shorten(expr); }});
   }
 
+ private:
+  struct Named {
+    TableName name;
+    Mention spelled;
+  };
+
   void replace(unique_ptr<TableRef>& ref) {
-    if (ref->type == TableReferenceType::BASE_TABLE) {
-      ref = scan(ref->Cast<BaseTableRef>(), mentioned_.at(next_++));
+    if (const auto mentions = mentions_of(*ref); !mentions.empty()) {
+      const Table& first = mentioned_.at(next_);
+      last_ = one_of(std::span(mentioned_).subspan(next_, mentions.size()));
+      next_ += mentions.size();
+      auto replacement = last_.view.empty() ? scan(last_) : expand(last_);
+      const std::string& spelled = mentions[0].parts.back();
+      const bool is_by_source_name = !same_name(spelled, first.name.table);
+      replacement->alias = !ref->alias.empty() ? ref->alias : is_by_source_name ? spelled : alias_of(first.name);
+      replacement->column_name_alias = ref->column_name_alias;
+      replacement->sample = std::move(ref->sample);
+      ref = std::move(replacement);
+      last_ref_ = ref.get();
     } else if (ref->type == TableReferenceType::SHOW_REF) {
       const auto& show = ref->Cast<ShowRef>();
       if (!show.query) {
         ref = table_list(show, listing_);
-      } else if (describes_table(show)) {
-        ref = column_list(mentioned_.at(next_ - 1));
+      } else if (describes(show, last_ref_)) {
+        ref = column_list(last_);
       }
     }
   }
@@ -110,10 +183,10 @@ class NameReplacer {
     auto& parts = expr.Cast<ColumnRefExpression>().column_names;
     for (size_t length = 2; length <= 3 && length < parts.size(); ++length) {
       const Mention prefix{.parts = {parts.begin(), parts.begin() + static_cast<ptrdiff_t>(length)}};
-      for (const auto& name : unaliased_) {
+      for (const auto& [name, spelled] : unaliased_) {
         std::vector<Listed> matches;
         add_matches(prefix, {{name, ""}}, matches);
-        if (matches.empty()) continue;
+        if (matches.empty() && !std::ranges::equal(prefix.parts, spelled.parts, same_name)) continue;
         parts.erase(parts.begin() + 1, parts.begin() + static_cast<ptrdiff_t>(length));
         parts[0] = alias_of(name);
         return;
@@ -128,39 +201,47 @@ class NameReplacer {
     for (size_t i = 1; i + 1 < parts.size(); ++i) qualified_.insert(StringUtil::Lower(parts[i]));
   }
 
-  std::vector<Table> tables;
-
- private:
   std::string alias_of(const TableName& name) const {
-    const auto is_namesake = [&](const TableName& other) {
-      return other != name && same_name(other.table, name.table);
+    const auto is_namesake = [&](const Named& other) {
+      return other.name != name && same_name(other.name.table, name.table);
     };
     const bool needs_full =
         qualified_.contains(StringUtil::Lower(name.table)) && std::ranges::any_of(unaliased_, is_namesake);
     return needs_full ? name.text() : name.table;
   }
 
-  unique_ptr<TableRef> scan(BaseTableRef& ref, const Table& table) {
-    const auto is_it = [&](const Table& other) { return other.name == table.name && other.node == table.node; };
-    const auto position = static_cast<size_t>(std::ranges::find_if(tables, is_it) - tables.begin());
-    if (position == tables.size()) tables.push_back(table);
+  unique_ptr<TableRef> scan(const Table& table) {
+    const auto is_it = [&](const Table& other) {
+      return other.name == table.name && other.node == table.node && other.is_in_view == table.is_in_view &&
+             std::ranges::equal(other.replicas, table.replicas, {}, &Table::address, &Table::address);
+    };
+    const auto position = static_cast<size_t>(std::ranges::find_if(scanned_, is_it) - scanned_.begin());
+    if (position == scanned_.size()) scanned_.push_back(table);
 
     vector<unique_ptr<ParsedExpression>> arguments;
     arguments.push_back(make_uniq<ConstantExpression>(Value::UBIGINT(position)));
     auto call = make_uniq<TableFunctionRef>();
     call->function = make_uniq<FunctionExpression>(scan_function_name, std::move(arguments));
-    const bool is_by_source_name = !same_name(ref.table_name, table.name.table);
-    call->alias = !ref.alias.empty() ? ref.alias : is_by_source_name ? ref.table_name : alias_of(table.name);
-    call->column_name_alias = ref.column_name_alias;
-    call->sample = std::move(ref.sample);
     return call;
+  }
+
+  unique_ptr<TableRef> expand(const Table& view) {
+    auto query = query_of_view(view);
+    NameReplacer(view.reads, listing_, scanned_).replace_all(*query->node);
+    // Its positions are in another text than the one that an error would be shown in.
+    walk(*query->node, {.table = [](unique_ptr<TableRef>& ref) { ref->query_location = {}; },
+                        .expression = [](ParsedExpression& expr) { expr.SetQueryLocation({}); }});
+    return make_uniq<SubqueryRef>(std::move(query));
   }
 
   const std::vector<Table>& mentioned_;
   const std::vector<Listed>& listing_;
-  std::vector<TableName> unaliased_;
+  std::vector<Table>& scanned_;
+  std::vector<Named> unaliased_;
   std::set<std::string> qualified_;
   size_t next_ = 0;
+  Table last_;  // That was replaced, and by what.
+  const TableRef* last_ref_ = nullptr;
 };
 
 }  // namespace
@@ -168,8 +249,7 @@ class NameReplacer {
 CatalogNeeds catalog_needs(QueryNode& query) {
   CatalogNeeds needs;
   walk(query, {.table = [&](unique_ptr<TableRef>& ref) {
-         if (ref->type == TableReferenceType::BASE_TABLE)
-           needs.mentions.push_back(mention_of(ref->Cast<BaseTableRef>()));
+         std::ranges::move(mentions_of(*ref), std::back_inserter(needs.mentions));
          if (ref->type != TableReferenceType::SHOW_REF) return;
          const auto& show = ref->Cast<ShowRef>();
          if (show.table_name == "\"databases\"" || show.table_name == "\"variables\"") {
@@ -186,11 +266,9 @@ CatalogNeeds catalog_needs(QueryNode& query) {
 
 std::vector<Table> replace_names(QueryNode& query, const std::vector<Table>& mentioned,
                                  const std::vector<Listed>& listing) {
-  NameReplacer replacer(query, mentioned, listing);
-  walk(query, {.expression = [&](ParsedExpression& expr) { replacer.note_qualified(expr); }});
-  walk(query, {.table = [&](unique_ptr<TableRef>& ref) { replacer.replace(ref); },
-               .expression = [&](ParsedExpression& expr) { replacer.shorten(expr); }});
-  return std::move(replacer.tables);
+  std::vector<Table> scanned;
+  NameReplacer(mentioned, listing, scanned).replace_all(query);
+  return scanned;
 }
 
 }  // namespace aques::sql

@@ -20,8 +20,8 @@ struct CatalogNeeds {
 
 CatalogNeeds catalog_needs(duckdb::QueryNode& query);
 
-/// Puts a scan in the place of each mention, given the table that each means, and rows in the place of SHOW TABLES
-/// and DESCRIBE. Returns the tables that the scans read by position.
+/// Puts a scan, or a view's query, in the place of each mention, given what each means, and rows in the place of SHOW
+/// TABLES and DESCRIBE. Returns the tables that the scans read by position.
 std::vector<Table> replace_names(duckdb::QueryNode& query, const std::vector<Table>& mentioned,
                                  const std::vector<Listed>& listing);
 

@@ -1,6 +1,7 @@
 #include "sql/catalog/names.hpp"
 
 #include <duckdb/common/string_util.hpp>
+#include <duckdb/parser/keyword_helper.hpp>
 
 #include <algorithm>
 #include <functional>
@@ -15,13 +16,17 @@ using duckdb::StringUtil;
 constexpr size_t max_candidates_shown = 10;
 constexpr double least_likeness = 0.75;
 
+bool could_mean_source(std::string_view spelled, std::string_view source) {
+  return same_name(spelled, source) || same_name(spelled, source.substr(0, source.find('@')));
+}
+
 bool could_mean(const Mention& mention, const TableName& name) {
   const auto& parts = mention.parts;
   if (!same_name(parts.back(), name.table)) return false;
   if (parts.size() == 1) return true;
-  if (parts.size() == 2) return same_name(parts[0], name.source) || same_name(parts[0], name.schema);
+  if (parts.size() == 2) return could_mean_source(parts[0], name.source) || same_name(parts[0], name.schema);
   const bool is_default = name.schema.empty() && (same_name(parts[1], "public") || same_name(parts[1], "main"));
-  return same_name(parts[0], name.source) && (is_default || same_name(parts[1], name.schema));
+  return could_mean_source(parts[0], name.source) && (is_default || same_name(parts[1], name.schema));
 }
 
 /// Keeps only the `matches` that are `better`, if any is.
@@ -45,10 +50,7 @@ void add_matches(const Mention& mention, const std::vector<Listed>& known, std::
 Listed choose(const Mention& mention, std::vector<Listed> matches) {
   const auto& parts = mention.parts;
   if (parts.size() > 1) {
-    prefer(matches, [&](const Listed& match) { return same_name(match.name.source, parts[0]); });
-    prefer(matches, [&](const Listed& match) {
-      return same_name(match.name.source, parts[0]) && match.name.schema == (parts.size() == 3 ? parts[1] : "");
-    });
+    prefer(matches, [&](const Listed& match) { return match.name.schema == (parts.size() == 3 ? parts[1] : ""); });
   }
   // Spelling settles only which table of one source is meant: "Fleet" or "fleet".
   const TableName first = matches.front().name;
@@ -60,8 +62,7 @@ Listed choose(const Mention& mention, std::vector<Listed> matches) {
   std::ranges::sort(matches);
   std::string candidates;
   for (size_t i = 0; i < std::min(matches.size(), max_candidates_shown); ++i) {
-    candidates += (i == 0 ? "" : ", ") + matches[i].name.text();
-    if (!matches[i].node.empty()) candidates += " (on " + matches[i].node + ")";
+    candidates += (i == 0 ? "" : ", ") + written(matches[i].name);
   }
   throw Error("more than one table is called \"" + spelling(mention) + "\"", "write one of " + candidates,
               mention.position);
@@ -80,6 +81,22 @@ std::optional<TableName> nearest(const Mention& mention, const std::vector<Liste
     }
   }
   return best;
+}
+
+std::string written(const TableName& name) {
+  const auto part = [](const std::string& text) { return duckdb::KeywordHelper::WriteOptionallyQuoted(text); };
+  const std::string source = name.source == store_source ? name.source : part(name.source);
+  return source + (name.schema.empty() ? "" : "." + part(name.schema)) + "." + part(name.table);
+}
+
+void read_through(Table& table, const std::string& node, const std::string& source) {
+  table.name.source = source;
+  table.node = node;
+  table.dialect = "peer";
+  table.from.clear();
+  for (const std::string& part : {source, table.name.schema, table.name.table}) {
+    if (!part.empty()) table.from += (table.from.empty() ? "" : ".") + duckdb::KeywordHelper::WriteQuoted(part, '"');
+  }
 }
 
 std::string spelling(const Mention& mention) {

@@ -11,13 +11,14 @@ namespace aques::sql {
 /// A table's name as a query spells it: one, two or three parts.
 struct Mention {
   std::vector<std::string> parts;
-  size_t position = 0;  ///< In the SQL text.
+  size_t position = 0;      ///< In the SQL text.
+  bool is_replica = false;  ///< It is one of several, so it may be out of reach.
 };
 
 /// A table that a node knows of.
 struct Listed {
   TableName name;
-  std::string node;  ///< Empty for this node.
+  std::string node;  ///< The one that has its source; empty for this one.
   auto operator<=>(const Listed&) const = default;
 };
 
@@ -32,6 +33,12 @@ Listed choose(const Mention& mention, std::vector<Listed> matches);
 
 /// The name in `known` that is most like `mention`, if any is close.
 std::optional<TableName> nearest(const Mention& mention, const std::vector<Listed>& known);
+
+/// `name` as it must be written in SQL.
+std::string written(const TableName& name);
+
+/// Makes `table` one that is read by asking peer `node` for it, as a table of `source`.
+void read_through(Table& table, const std::string& node, const std::string& source);
 
 /// The parts of `mention` joined by dots.
 std::string spelling(const Mention& mention);

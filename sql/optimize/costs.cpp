@@ -41,15 +41,18 @@ Estimate estimate_cost(Planning& planning, LogicalOperator& op, const Site& site
                     .max_keys = static_cast<double>(dialect.max_keys),
                     .tables = piece.scans.size(),
                     .node = site.node,
-                    .audience = site.node.empty() ? "*" : site.node};
+                    .audience = {.everyone = true}};
   for (const auto& column : piece.outputs) {
-    estimate.row_cost += (planning.estimator.facts(column).width_bytes + value_overhead_bytes) * byte_cost;
+    estimate.row_bytes += planning.estimator.facts(column).width_bytes + value_overhead_bytes;
   }
+  estimate.row_cost += estimate.row_bytes * byte_cost;
   const std::function<void(LogicalOperator&, LogicalOperator*)> add = [&](LogicalOperator& part,
                                                                           LogicalOperator* filter) {
     if (const auto position = Workspace::scanned(part)) {
       estimate.scan_cost += scan_cost(planning, part.Cast<LogicalGet>(), filter, dialect);
-      if (site.node.empty() && !planning.workspace.tables()[*position].shared) estimate.audience.clear();
+      const Table& table = planning.workspace.tables()[*position];
+      estimate.audience.narrow_to(table.audience);
+      estimate.is_relayed = estimate.is_relayed || table.is_relayed;
     }
     const bool is_light = part.type == Op::LOGICAL_FILTER || part.type == Op::LOGICAL_PROJECTION;
     for (auto& child : part.children) {

@@ -72,6 +72,7 @@ class Cutter {
     std::string reason = try_fragment(op, parent, all_columns, depth);
     if (reason.empty()) return;
     plan_.local.push_back({depth, operator_name(*op), std::move(reason)});
+    for (auto& child : op->children) plan_.root_rows += planning_.estimator.rows(*child);
     for_each_expression(*op, [&](Expr& expr) { read_here_.merge(columns_read(*expr)); });
     for (size_t i = 0; i < op->children.size(); ++i) {
       visit(op->children[i], op.get(), reads_by_position(*op, i, all_columns), depth + 1);

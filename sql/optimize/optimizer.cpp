@@ -6,6 +6,7 @@
 #include <cmath>
 #include <format>
 
+#include "sql/error.hpp"
 #include "sql/optimize/cut.hpp"
 #include "sql/optimize/schedule.hpp"
 #include "sql/optimize/share_fragments.hpp"
@@ -18,9 +19,11 @@ namespace {
 std::string shape_of(const BoundQuery& query, bool pushdown) {
   std::string shape = query.tree + (pushdown ? "+" : "-") + query.time_zone;
   for (const auto& table : query.tables) {
-    shape += std::format("|{}|{}|{}|{}|{}|", table.node, table.name.text(), table.version, table.shared,
+    shape += std::format("|{}|{}|{}|{}|{}|", table.node, table.name.text(), table.version, table.is_relayed,
                          std::lround(2 * std::log2(std::max(table.rows, 0.0) + 1)));
     shape += std::to_string(std::ranges::count(table.columns, 0, &Column::distinct));
+    shape += table.audience.everyone ? "*" : "";
+    for (const auto& node : table.audience.nodes) shape += "," + node;
   }
   return shape;
 }
@@ -37,6 +40,7 @@ bool is_timeless(LogicalOperator& tree) {
 Plan cut(const Workspace& workspace, Node tree, bool pushdown) {
   const auto binder = workspace.binder_after(*tree);
   Planning planning(workspace, duckdb::Optimizer(*binder, workspace.context()).Optimize(std::move(tree)));
+  if (std::ranges::any_of(workspace.tables(), &Table::is_in_view)) skip_partitions(planning);
   if (pushdown && !workspace.tables().empty()) {
     planning.tree->ResolveOperatorTypes();
     flatten_subqueries(planning);
@@ -81,13 +85,16 @@ void apply_experience(Plan& plan, const Experience& experience) {
   }
 }
 
-std::vector<SourceUse> sources_of(const std::vector<Table>& tables) {
+/// The tables that the plan relies on. It does not rely on a partition that it skips, which may be out of reach.
+std::vector<SourceUse> sources_of(const Plan& plan, const std::vector<Table>& tables) {
   std::vector<SourceUse> sources;
   for (const auto& table : tables) {
-    auto use = std::ranges::find_if(
-        sources, [&](const SourceUse& known) { return known.node == table.node && known.source == table.name.source; });
-    if (use == sources.end()) use = sources.insert(use, {table.node, table.name.source});
-    use->tables.push_back({table.name, table.version});
+    const auto reads_it = [&](const Fragment& fragment) {
+      return fragment.node == table.node && std::ranges::contains(fragment.tables, table.name, &TableVersion::name);
+    };
+    if (table.is_in_view && std::ranges::none_of(plan.fragments, reads_it)) continue;
+    if (!table.trouble.empty()) throw Error(table.trouble, "`aques status` shows the sources and links");
+    add_use(sources, table);
   }
   return sources;
 }
@@ -124,7 +131,7 @@ Plan Optimizer::plan(BoundQuery query, const Experience& experience, bool pushdo
   }
   for (auto& fragment : plan.fragments) fragment.catalog_rows = catalog_rows[fragment.tables[0].name];
   apply_experience(plan, experience);
-  plan.sources = sources_of(query.tables);
+  plan.sources = sources_of(plan, query.tables);
   plan.schedule.steps = choose_steps(plan.schedule);
   share_equal_fragments(plan);
   plan.literals = std::move(query.literals);

@@ -63,6 +63,7 @@ class Planning {
 };
 
 // The rewrites, in the order that they run. Each keeps the answer, and lets more of the work go to the sources.
+void skip_partitions(Planning& planning);
 void flatten_subqueries(Planning& planning);
 void group_joins_by_site(Planning& planning);
 void split_averages(Planning& planning);

@@ -25,7 +25,7 @@ constexpr size_t max_searched_fragments = 16;
 struct Outcome {
   Step step;
   double cost = 0;
-  std::string audience;
+  Audience audience;
   bool gives_keys = false;
 };
 
@@ -75,15 +75,11 @@ class Scheduler {
     return outcomes;
   }
 
-  static void restrict(std::string& audience, const std::string& other) {
-    if (other != "*") audience = audience == "*" || audience == other ? other : "";
-  }
-
   /// Rows that keys have chosen tell of those keys, so they may go only where the keys may.
-  std::string audience_of(size_t fragment) const {
-    std::string audience = schedule_.estimates[fragment].audience;
+  Audience audience_of(size_t fragment) const {
+    Audience audience = schedule_.estimates[fragment].audience;
     for (const auto& use : schedule_.steps[fragment].keys)
-      restrict(audience, audience_of(schedule_.routes[use.route].from));
+      audience.narrow_to(audience_of(schedule_.routes[use.route].from));
     return audience;
   }
 
@@ -104,7 +100,7 @@ class Scheduler {
       const double keys = keys_on(route, outcomes);
       outcome.step.share *= std::clamp(keys / route.domain, 1e-9, 1.0);
       outcome.cost += keys * estimate.key_cost + wait_cost;
-      restrict(outcome.audience, outcomes[route.from].audience);
+      outcome.audience.narrow_to(outcomes[route.from].audience);
     }
     const double scanning = estimate.scan_cost + estimate.work_cost * (0.3 + 0.7 * outcome.step.share);
     KeyUse* driver = nullptr;
@@ -135,7 +131,8 @@ class Scheduler {
     const Estimate& target = schedule_.estimates[route.to];
     const Outcome& origin = outcomes[route.from];
     if (!origin.gives_keys || keys_on(route, outcomes) > target.max_keys) return false;
-    if (!target.node.empty() && origin.audience != "*" && origin.audience != target.node) return false;
+    const bool may_see = target.is_relayed ? origin.audience.everyone : origin.audience.admits(target.node);
+    if (!target.node.empty() && !may_see) return false;
     // A second list for one column, or of the same keys, would be counted as if it removed rows of its own.
     return std::ranges::none_of(uses, [&](const KeyUse& use) {
       const KeyRoute& used = schedule_.routes[use.route];

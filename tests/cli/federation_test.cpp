@@ -2,8 +2,10 @@
 #include <csignal>
 
 #include "facilitator/federation.hpp"
-#include "protocols/query.hpp"
-#include "protocols/source.hpp"
+#include "protocols/activity.hpp"
+#include "protocols/catalog.hpp"
+#include "protocols/execute.hpp"
+#include "protocols/learn.hpp"
 #include "tests/cli/checks.hpp"
 #include "tests/support/reference.hpp"
 
@@ -109,26 +111,33 @@ TEST_CASE_FIXTURE(TwoNodes, "a source that is not shared is invisible to the pee
   check_refused(depot.query("FROM crm.customers"), "does not exist");
 }
 
-TEST_CASE_FIXTURE(TwoNodes, "a source that is not shared is invisible to a peer that addresses its dap") {
+TEST_CASE_FIXTURE(TwoNodes, "a source that is not shared is invisible to a peer that addresses the agents") {
   using namespace protocols;
   Federation federation = Federation::join(office.folder());
-  const auto reserve = [&](const std::string& source) {
-    return federation.ask(dap_agent(source, "depot"), snapshot_protocol, standby, Reserve{});
-  };
   // The refusal, without the name that was asked for.
-  const auto refusal = [](const Conversation& conversation, const std::string& source) {
-    const Message answer = conversation.receive().value();
+  const auto refusal = [&](const std::string& source) {
+    const Reserve order{{{{source, "", "wages"}, "1"}}};
+    const Message answer = federation.ask("task-manager@depot", snapshot_protocol, standby, order).receive().value();
     CHECK(answer.performative() == sorry);
-    std::string text = answer.failure().what();
+    std::string text = answer.failure().what() + answer.failure().hint();
     for (size_t at = text.find(source); at != std::string::npos; at = text.find(source)) text.erase(at, source.size());
     return text;
   };
-  CHECK(reserve("catalog").answer().performative() == ready);
-  CHECK(refusal(reserve("payroll"), "payroll") == refusal(reserve("unheard"), "unheard"));
+  CHECK(refusal("payroll") == refusal("unheard"));
 
-  const std::string dap = dap_agent("payroll", "depot");
-  CHECK_THROWS_AS(federation.ask(dap, describe_protocol, ask_all).answer(), Failure);
-  CHECK_THROWS_AS(federation.ask(dap, scan_protocol, stream_all, Scan{.sql = "FROM wages"}).answer(), Failure);
+  const auto is_refused = [&](const std::string& agent, std::string_view protocol, Performative verb,
+                              const Content& content) {
+    return federation.ask(agent + "@depot", protocol, verb, content).receive().value().performative() == sorry;
+  };
+  for (const std::string dap : {"dap-payroll", "dap-catalog", "dap-local"}) {
+    CHECK(is_refused(dap, describe_protocol, ask_all, {}));
+    CHECK(is_refused(dap, scan_protocol, stream_all, Scan{.sql = "FROM wages"}));
+  }
+  CHECK(is_refused("task-manager", execute_protocol, stream_all, Planned{.plans = {sql::Plan()}}));
+  CHECK(is_refused("learner", learn_protocol, ask_one, std::vector<std::string>{"payroll.wages"}));
+  CHECK(is_refused("registry", configure_protocol, achieve, Configure{}));
+  CHECK(is_refused("registry", atlas_protocol, ask_one, {}));
+  CHECK(is_refused("facilitator", activity_protocol, ask_one, {}));
 
   const auto ask_facilitator = [&](const std::string& sql) {
     return federation.ask("facilitator@depot", query_protocol, evaluate, Evaluate{sql}).answer().performative();

@@ -11,7 +11,8 @@ using enum Observation::State;
 Schedule chain(const std::vector<double>& sizes) {
   Schedule schedule;
   for (size_t i = 0; i < sizes.size(); ++i) {
-    schedule.estimates.push_back({.rows = sizes[i], .row_cost = 1, .key_cost = 1, .max_keys = 1e6, .audience = "*"});
+    schedule.estimates.push_back(
+        {.rows = sizes[i], .row_cost = 1, .key_cost = 1, .max_keys = 1e6, .audience = {.everyone = true}});
     if (i == 0) continue;
     for (const auto& [from, to] : {std::pair(i - 1, i), std::pair(i, i - 1)}) {
       schedule.routes.push_back({.from = from,
@@ -47,9 +48,10 @@ TEST_CASE("keys that would remove nothing are not waited for") {
 
 TEST_CASE("keys of an unshared source reach no peer, also by way of a shared one") {
   Schedule schedule = chain({10, 1e6, 1e6});
-  schedule.estimates[2].node = schedule.estimates[2].audience = "peer";
+  schedule.estimates[2].node = "peer";
+  schedule.estimates[2].audience = {.nodes = {"peer"}};
   CHECK(origins(schedule, choose_steps(schedule)[2]) == std::vector<size_t>{1});
-  schedule.estimates[0].audience = "";
+  schedule.estimates[0].audience = {};
   const auto steps = choose_steps(schedule);
   CHECK(origins(schedule, steps[1]) == std::vector<size_t>{0});
   CHECK(steps[2].keys.empty());
@@ -57,8 +59,10 @@ TEST_CASE("keys of an unshared source reach no peer, also by way of a shared one
 
 TEST_CASE("one peer's keys reach no other") {
   Schedule schedule = chain({10, 1e6});
-  schedule.estimates[0].node = schedule.estimates[0].audience = "north";
-  schedule.estimates[1].node = schedule.estimates[1].audience = "south";
+  schedule.estimates[0].node = "north";
+  schedule.estimates[0].audience = {.nodes = {"north"}};
+  schedule.estimates[1].node = "south";
+  schedule.estimates[1].audience = {.nodes = {"south"}};
   CHECK(choose_steps(schedule)[1].keys.empty());
 }
 
