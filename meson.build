@@ -16,6 +16,7 @@ spdlog_dep = dependency('spdlog', include_type: 'system')
 # The runtime knows nothing of SQL and does not link DuckDB.
 zmq_dep = dependency('libzmq', include_type: 'system')
 sodium_dep = dependency('libsodium', include_type: 'system')
+zstd_dep = dependency('libzstd', include_type: 'system')
 runtime_sources = []
 foreach folder : ['kqml', 'shm', 'dialog', 'router', 'facilitator', 'ncc']
   subdir(folder)
@@ -24,7 +25,7 @@ runtime_include = include_directories('.', 'include')
 # GCC warns that ThreadSanitizer ignores fences. Ours order wake-ups, and publish no data.
 runtime_lib = library('aques-runtime', runtime_sources, include_directories: runtime_include,
                       cpp_args: cpp.get_supported_arguments('-Wno-tsan'),
-                      dependencies: [threads_dep, json_dep, spdlog_dep, zmq_dep, sodium_dep],
+                      dependencies: [threads_dep, json_dep, spdlog_dep, zmq_dep, sodium_dep, zstd_dep],
                       install: true, install_dir: 'lib')
 runtime_dep = declare_dependency(link_with: runtime_lib, include_directories: runtime_include,
                                  dependencies: [threads_dep, json_dep])

@@ -199,10 +199,10 @@ void Matchmaker::tell_address(Dialog& dialog, const Message& message) {
   std::string address = "local";
   if (dictionary_.find(agent)->gateway) {
     node = agent.substr(agent.find('@') + 1);
-    const auto& links = monitor_.links();
-    const auto link = std::ranges::find_if(links, [&](const auto& each) { return same_word(each.first, node); });
+    const std::vector<LinkStatus> links = monitor_.links();
+    const auto link = std::ranges::find_if(links, [&](const auto& each) { return same_word(each.node, node); });
     if (link == links.end()) throw Failure(std::format("there is no peer \"{}\"", node));
-    address = link->second.address;
+    address = link->address;
   }
   Expression kqml;
   kqml.add("node", Expression::atom(node));
@@ -318,9 +318,9 @@ void Matchmaker::send_to_all(Dialog& dialog, const Message& message) {
     if (entry->gateway || name == facilitator_name || name == message.sender() || !reachable(dialog, name)) continue;
     deliver(dialog, name, news);
   }
-  for (const auto& [node, link] : monitor_.links()) {
+  for (const LinkStatus& link : monitor_.links()) {
     if (link.up && !dialog.from_outside())
-      dialog.notify(std::format("{}@{}", facilitator_name, node), {}, broadcast, message);
+      dialog.notify(std::format("{}@{}", facilitator_name, link.node), {}, broadcast, message);
   }
   acknowledge(dialog, message);
 }
@@ -341,8 +341,8 @@ void Matchmaker::pass_up(Dialog& dialog, const Message& message) {
 
 void Matchmaker::watch_links(Dialog& dialog, const Message&, Subscription& subscription) {
   subscription = monitor_.link_changes().subscribe(dialog);
-  for (const auto& [node, link] : monitor_.links()) {
-    if (link.up) dialog.issue(Tables::profiles_asking, {node});
+  for (const LinkStatus& link : monitor_.links()) {
+    if (link.up) dialog.issue(Tables::profiles_asking, {link.node});
   }
 }
 

@@ -42,26 +42,42 @@ std::span<const Protocol> Monitor::protocols() {
 void Monitor::report_status(Dialog& dialog, const Message&) {
   FederationStatus status{.blocks_in_use = segment_.in_use(router_.slots_used())};
   for (const DictionaryEntry* entry : dictionary_.entries()) status.agents.push_back(entry->status);
-  for (const auto& [node, link] : links_) status.links.push_back(link);
+  status.links = links();
   dialog.send(tell, bytes(dump_leniently(status), json_language));
 }
 
 void Monitor::report_links(Dialog& dialog, const Message&) {
-  nlohmann::json all = nlohmann::json::array();
-  for (const auto& [node, link] : links_) all.push_back(link);
-  dialog.send(tell, bytes(dump_leniently(all), json_language));
+  dialog.send(tell, bytes(dump_leniently(links()), json_language));
 }
 
 void Monitor::watch_links(Dialog& dialog, const Message&, Subscription& subscription) {
   subscription = link_changes_.subscribe(dialog);
-  for (const auto& [node, link] : links_) {
+  for (const LinkStatus& link : links()) {
     if (link.up) dialog.send(tell, bytes(dump_leniently(link), json_language));
   }
 }
 
-void Monitor::set_link(const LinkStatus& link) {
-  const bool was_up = std::exchange(links_[link.node], link).up;
-  if (was_up != link.up) link_changes_.publish(tell, bytes(dump_leniently(link), json_language));
+LinkStatus Monitor::KnownLink::now() const {
+  LinkStatus link = status;
+  link.bytes_sent = figures->bytes_sent;
+  link.bytes_received = figures->bytes_received;
+  link.bytes_per_second = figures->bytes_per_second;
+  link.bytes_per_second_in = figures->bytes_per_second_in;
+  link.round_trip_seconds = figures->round_trip_seconds;
+  return link;
+}
+
+std::vector<LinkStatus> Monitor::links() const {
+  std::vector<LinkStatus> all;
+  all.reserve(links_.size());
+  for (const auto& [node, link] : links_) all.push_back(link.now());
+  return all;
+}
+
+void Monitor::set_link(const LinkStatus& link, std::shared_ptr<const LinkFigures> figures) {
+  KnownLink& known = links_[link.node];
+  const bool was_up = std::exchange(known, {link, std::move(figures)}).status.up;
+  if (was_up != link.up) link_changes_.publish(tell, bytes(dump_leniently(known.now()), json_language));
 }
 
 void Monitor::remove_link(const std::string& node) { links_.erase(node); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "dialog/dialog.hpp"
@@ -12,6 +13,15 @@ namespace aques {
 class Router;
 class Segment;
 
+/// The figures of a LinkStatus, which the NCC keeps current from its own thread.
+struct LinkFigures {
+  std::atomic<std::uint64_t> bytes_sent;
+  std::atomic<std::uint64_t> bytes_received;
+  std::atomic<double> bytes_per_second;
+  std::atomic<double> bytes_per_second_in;
+  std::atomic<double> round_trip_seconds;
+};
+
 /// The part of the facilitator that tells what goes on: status, links and traces. It runs on the router's thread.
 class Monitor {
  public:
@@ -21,11 +31,12 @@ class Monitor {
   static std::span<const Protocol> protocols();
 
   /// Records a link's state, and tells subscribers if it came up or went down.
-  void set_link(const LinkStatus& link);
+  void set_link(const LinkStatus& link, std::shared_ptr<const LinkFigures> figures);
   /// Publishes a `tell` with the LinkStatus at each change.
   Topic& link_changes() { return link_changes_; }
   void remove_link(const std::string& node);
-  const std::map<std::string, LinkStatus>& links() const { return links_; }
+  /// Every link, with its present figures.
+  std::vector<LinkStatus> links() const;
 
   void add_observer(const Observer* observer);
   void remove_observer(const Observer* observer);
@@ -33,6 +44,13 @@ class Monitor {
 
  private:
   struct Tracer;
+  struct KnownLink {
+    LinkStatus status;
+    std::shared_ptr<const LinkFigures> figures;
+
+    LinkStatus now() const;
+  };
+
   void report_status(Dialog& dialog, const Message& message);
   void report_links(Dialog& dialog, const Message& message);
   void watch_links(Dialog& dialog, const Message& message, Subscription& subscription);
@@ -42,7 +60,7 @@ class Monitor {
   const Dictionary& dictionary_;
   Router& router_;
   const Segment& segment_;
-  std::map<std::string, LinkStatus> links_;
+  std::map<std::string, KnownLink> links_;
   Topic link_changes_;
   Topic trace_;
   std::vector<const Observer*> observers_;

@@ -5,10 +5,18 @@
 
 namespace aques {
 
-/// The most that one frame carries, so that even a slow link shows signs of life while a large content crosses it.
+/// The least and the most content that a frame is cut to. A slow link gets small frames, so that it shows signs of
+/// life while a large content crosses it.
+inline constexpr std::size_t min_frame_bytes = std::size_t{16} << 10;
 inline constexpr std::size_t max_frame_bytes = std::size_t{64} << 10;
 /// The most frames that are sent and not yet acknowledged.
 inline constexpr std::size_t window_frames = 256;
+/// How many conversations' large contents take turns on a link. More wait behind one of those.
+inline constexpr std::size_t bulk_lanes = 16;
+/// A link that carries less than this many bytes a second is slow, and worth compressing for.
+inline constexpr double slow_link_rate = 50e6;
+/// How long a stopping node goes on sending what waits for its peers.
+inline constexpr std::chrono::seconds link_farewell_limit{1};
 /// The most that waits for one peer, or from peers for one local agent. Past it, the link's session ends.
 inline constexpr std::size_t max_link_backlog_bytes = std::size_t{256} << 20;
 /// The most clients of the text port.

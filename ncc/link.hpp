@@ -1,16 +1,27 @@
 #pragma once
 
 #include "facilitator/hub.hpp"
+#include "ncc/outbox.hpp"
+#include "ncc/packer.hpp"
 #include "ncc/session.hpp"
 #include "ncc/sockets.hpp"
 
 namespace aques {
 
-/// The link to one peer: it turns local messages into the session's bytes and back, and tells local agents when
+/// The link to one peer: it turns local messages into the session's frames and back, and tells local agents when
 /// their partners there are gone. The NCC's thread uses it.
 class Link final : private Session::Owner {
  public:
-  Link(Peer peer, const NccOptions& options, Sockets& sockets, Endpoint& endpoint, Hub& hub);
+  /// What the links of one NCC share.
+  struct Commons {
+    const NccOptions& options;
+    Sockets& sockets;
+    Endpoint& endpoint;
+    Hub& hub;
+    Packer& packer;
+  };
+
+  Link(Peer peer, const Commons& commons, std::shared_ptr<LinkFigures> figures);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link() = default;
@@ -19,12 +30,14 @@ class Link final : private Session::Owner {
   void send(const Message& message, std::string_view receiver);
   /// Tells the peer that a local agent has gone, if they have talked.
   void announce(const Departure& departure);
+  /// Sends as much as the window allows.
   void flush();
+  bool has_output() const { return outbox_.bytes() > 0; }
 
   /// Reads what the dialled connection has brought.
-  void read_dialled(Clock::time_point now);
+  void read_dialled();
   /// Takes a frame that came by the peer's own connection.
-  void read_accepted(const zmq::message_t& route, const zmq::message_t& frame, Clock::time_point now);
+  void read_accepted(const zmq::message_t& route, const zmq::message_t& frame);
   void beat(Clock::time_point now);
   /// Ends the session, and takes the link off the facilitator's list.
   void close(const std::string& reason);
@@ -41,9 +54,11 @@ class Link final : private Session::Owner {
   };
 
   void transmit(Session::Path path, std::string_view frame) override;
-  void arrived(std::string_view bytes) override;
+  void arrived(std::uint8_t tag, std::string_view payload) override;
   void came_up() override;
   void went_down(const std::string& reason) override;
+  void send_piece(const Outbox::Piece& piece);
+  void receive(Session::Path path, std::string_view frame);
   void deliver(std::string_view& input);
   Talker& talker(std::string_view name);
   void tell_talkers(const std::string& address, const std::string& reason);
@@ -51,17 +66,20 @@ class Link final : private Session::Owner {
   std::string down_text() const;
 
   Peer peer_;
-  Clock::duration silence_limit_;
+  const NccOptions& options_;
   Sockets& sockets_;
   Endpoint& endpoint_;
   Hub& hub_;
+  Packer& packer_;
+  std::shared_ptr<LinkFigures> figures_;
+  Outbox outbox_;
   Session session_;
   zmq::socket_t dialled_;
   Clock::time_point dialled_at_;
   std::string route_;
   LinkStatus status_;
-  /// The start of a message whose rest has yet to come.
-  std::string partial_;
+  /// For each of the peer's lanes, the start of a message whose rest has yet to come.
+  std::array<std::string, Outbox::lane_count> partials_;
   std::string sender_;
   /// Messages come in runs from one agent.
   std::string latest_talker_;

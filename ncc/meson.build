@@ -1,7 +1,10 @@
 runtime_sources += files(
   'keys.cpp',
   'link.cpp',
+  'meter.cpp',
   'ncc.cpp',
+  'outbox.cpp',
+  'packer.cpp',
   'session.cpp',
   'sockets.cpp',
   'text_agent.cpp',

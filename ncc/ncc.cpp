@@ -1,19 +1,25 @@
 #include "ncc/ncc.hpp"
 
 #include <format>
+#include <map>
 #include <set>
 
 #include "facilitator/federation.hpp"
 #include "ncc/limits.hpp"
 #include "ncc/link.hpp"
+#include "router/log.hpp"
 
 namespace aques {
 
 /// The NCC's thread: an agent's element on one side, and the links on the other.
 class Ncc::Loop {
  public:
-  Loop(Hub& hub, NccOptions options)
+  /// By the peer's name, so that they outlast a change of its address or of a key.
+  using Figures = std::map<std::string, std::shared_ptr<LinkFigures>>;
+
+  Loop(Hub& hub, NccOptions options, Figures& figures)
       : hub_(hub),
+        figures_(figures),
         options_(std::move(options)),
         sockets_(options_),
         seat_(hub.reserve(ncc_name, false)),
@@ -26,7 +32,7 @@ class Ncc::Loop {
   }
 
   ~Loop() {
-    commands_.post([](Loop& loop) { loop.stopping_ = true; });
+    commands_.post([](Loop& loop) { loop.farewell_time_ = Clock::now() + link_farewell_limit; });
     thread_.join();
     hub_.detach(seat_, "has stopped");
   }
@@ -52,14 +58,19 @@ class Ncc::Loop {
     done->wait();
   }
 
+  void set_compression(Compression compression) {
+    commands_.post([compression](Loop& loop) { loop.options_.compression = compression; });
+  }
+
   std::uint16_t port() const { return sockets_.port(); }
 
  private:
   static constexpr std::size_t min_burst = 32;
+  static constexpr std::size_t max_logged_keys = 100;
 
   void run() {
     name_thread(ncc_name);
-    while (!stopping_) {
+    while (!farewell_time_ || (Clock::now() < *farewell_time_ && std::ranges::any_of(links_, &Link::has_output))) {
       wait();
       commands_.run(*this);
       read_sockets();
@@ -100,23 +111,29 @@ class Ncc::Loop {
   }
 
   void read_sockets() {
-    const Clock::time_point now = Clock::now();
     const auto with_key = [this](const std::string& key) {
       return std::ranges::find(links_, key, [](const auto& link) -> const auto& { return link->peer().public_key; });
     };
-    if (watched_[1].revents != 0)
-      sockets_.vet_callers([&](const std::string& key) { return with_key(key) != links_.end(); });
+    if (watched_[1].revents != 0) {
+      sockets_.vet_callers([&](const std::string& key) {
+        if (with_key(key) != links_.end()) return true;
+        // A caller tries again and again, and anyone can make up keys.
+        if (refused_.size() < max_logged_keys && refused_.insert(key).second)
+          log_info(std::format("a caller was refused: no peer has its key, {}", key));
+        return false;
+      });
+    }
     zmq::message_t route;
     zmq::message_t frame;
     // The bound lets local messages and signs of life take their turn.
     for (std::size_t left = watched_[2].revents != 0 ? window_frames / 8 : 0;
          left > 0 && sockets_.receive(key_, route, frame); --left) {
-      if (const auto link = with_key(key_); link != links_.end()) (*link)->read_accepted(route, frame, now);
+      if (const auto link = with_key(key_); link != links_.end()) (*link)->read_accepted(route, frame);
     }
     for (const zmq_pollitem_t& item : std::span(watched_).subspan(3)) {
       if (item.revents == 0) continue;
       for (const auto& link : links_) {
-        if (link->dialled().handle() == item.socket) link->read_dialled(now);
+        if (link->dialled().handle() == item.socket) link->read_dialled();
       }
     }
   }
@@ -158,12 +175,16 @@ class Ncc::Loop {
     });
     for (const Peer& peer : peers) {
       if (std::ranges::contains(links_, peer, &Link::peer)) continue;
-      links_.push_back(std::make_unique<Link>(peer, options_, sockets_, endpoint_, hub_));
+      const auto& figures = figures_.try_emplace(peer.name, std::make_shared<LinkFigures>()).first->second;
+      links_.push_back(
+          std::make_unique<Link>(peer, Link::Commons{options_, sockets_, endpoint_, hub_, packer_}, figures));
     }
   }
 
   Hub& hub_;
-  const NccOptions options_;
+  Figures& figures_;
+  NccOptions options_;
+  Packer packer_;
   Sockets sockets_;
   Seat seat_;
   Endpoint endpoint_;
@@ -172,20 +193,59 @@ class Ncc::Loop {
   std::vector<std::unique_ptr<Link>> links_;
   std::vector<zmq_pollitem_t> watched_;
   std::string key_;
+  std::set<std::string> refused_;
   Clock::time_point next_beat_;
-  bool stopping_ = false;
+  std::optional<Clock::time_point> farewell_time_;
   std::jthread thread_;
 };
 
-Ncc::Ncc(Federation& federation, NccOptions options) {
-  check_name(options.name, "a node");
-  loop_ = std::make_unique<Loop>(federation.hub(), std::move(options));
+/// What outlasts a change of keys, which needs new sockets and so a new loop.
+struct Ncc::Parts {
+  Hub& hub;
+  NccOptions options;
+  std::vector<Peer> peers;
+  Loop::Figures figures;
+  std::optional<Loop> loop;
+  std::mutex mutex;
+
+  Loop& running() {
+    if (!loop) {
+      loop.emplace(hub, options, figures);
+      if (!peers.empty()) loop->set_peers(peers);
+    }
+    return *loop;
+  }
+};
+
+Ncc::Ncc(Federation& federation, NccOptions options)
+    : parts_(std::make_unique<Parts>(federation.hub(), std::move(options))) {
+  check_name(parts_->options.name, "a node");
+  parts_->options.port = parts_->running().port();
 }
 
 Ncc::~Ncc() = default;
 
-void Ncc::set_peers(std::vector<Peer> peers) { loop_->set_peers(std::move(peers)); }
+void Ncc::set_peers(std::vector<Peer> peers) {
+  const std::scoped_lock lock(parts_->mutex);
+  parts_->running().set_peers(peers);
+  parts_->peers = std::move(peers);
+}
 
-std::uint16_t Ncc::port() const { return loop_->port(); }
+void Ncc::set_keys(const KeyPair& keys) {
+  const KeyPair checked = KeyPair::from_secret(keys.secret_key);
+  const std::scoped_lock lock(parts_->mutex);
+  if (same_word(checked.secret_key, parts_->options.keys.secret_key)) return;
+  parts_->options.keys = checked;
+  parts_->loop.reset();
+  parts_->running();
+}
+
+void Ncc::set_compression(Compression compression) {
+  const std::scoped_lock lock(parts_->mutex);
+  parts_->options.compression = compression;
+  parts_->running().set_compression(compression);
+}
+
+std::uint16_t Ncc::port() const { return parts_->options.port; }
 
 }  // namespace aques

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 
-#include "dialog/transition.hpp"
+#include "ncc/meter.hpp"
 
 namespace aques {
 
-/// A stream of bytes to one peer and another back, in order and exactly once, over paths that may lose frames, as
+/// Frames to one peer and back, in order and exactly once, over paths that may lose frames, as
 /// ZeroMQ does when it reconnects. It does no I/O and reads no clock.
 ///
 /// Each side has an epoch, which rises whenever it gives up on the other. A session is a pair of epochs. A frame
@@ -23,8 +25,8 @@ class Session {
    public:
     /// May lose the frame.
     virtual void transmit(Path path, std::string_view frame) = 0;
-    /// The next bytes of the stream.
-    virtual void arrived(std::string_view bytes) = 0;
+    /// The next frame that the peer has sent.
+    virtual void arrived(std::uint8_t tag, std::string_view payload) = 0;
     virtual void came_up() = 0;
     /// Also called while it is down, when the reason becomes known.
     virtual void went_down(const std::string& reason) = 0;
@@ -37,11 +39,15 @@ class Session {
   Session(Owner& owner, std::uint64_t epoch, std::uint32_t version, Clock::duration silence_limit);
 
   bool up() const { return their_epoch_ != 0; }
-  /// The stream to the peer. Append to it while the session is up, and then call `flush`.
-  std::string& output() { return output_; }
-  std::size_t backlog_bytes() const { return output_.size() - framed_; }
-  /// Sends as much as the window allows, and any acknowledgement that is due.
-  void flush();
+  /// Whether it is up, and the window allows another frame.
+  bool has_room() const;
+  /// Sends a frame, with a tag of the owner's. One with a `load` is acknowledged at once, and shows the link's rate.
+  void send(std::uint8_t tag, std::string_view payload, std::optional<LinkMeter::Load> load, Clock::time_point now);
+  /// Sends an acknowledgement, if the peer waits for one and no frame has carried it.
+  void acknowledge(Clock::time_point now);
+  const LinkMeter& meter() const { return meter_; }
+  /// The rate that the peer has measured towards this node.
+  double rate_in() const { return rate_in_; }
 
   void receive(Path path, std::string_view frame, Clock::time_point now);
   /// Sends a sign of life on both paths, and ends the session if the peer has been silent for too long.
@@ -55,11 +61,19 @@ class Session {
 
  private:
   struct Head;
-  Head head(std::uint8_t kind) const;
+  /// A frame that may have to be sent again.
+  struct Unacknowledged {
+    std::string frame;
+    std::optional<LinkMeter::Load> load;
+    Clock::time_point sent;
+  };
+
+  Head head(std::uint8_t kind, Clock::time_point now) const;
   void transmit(Path path, const Head& head);
+  void note_times(const Head& theirs, Clock::time_point now);
   void reset();
   void resend();
-  void acknowledge(std::uint64_t count);
+  void release(std::uint64_t count, Clock::time_point now);
 
   Owner& owner_;
   std::uint64_t my_epoch_;
@@ -71,15 +85,18 @@ class Session {
   /// The path that carries data.
   Path path_ = dialled;
 
-  std::string output_;
-  /// How much of the output is already in frames.
-  std::size_t framed_ = 0;
-  std::deque<std::string> unacknowledged_;
+  std::deque<Unacknowledged> unacknowledged_;
+  std::size_t unacknowledged_bytes_ = 0;
   std::uint64_t sent_ = 0;
   std::uint64_t received_ = 0;
-  std::uint64_t reported_ = 0;
+  bool owes_acknowledgement_ = false;
   /// Counts resends, so that one loss causes only one.
   std::uint32_t round_ = 0;
+
+  LinkMeter meter_;
+  double rate_in_ = 0;
+  /// The peer's clock less ours, in microseconds, as its latest frame showed it.
+  std::optional<std::uint32_t> clock_offset_;
 };
 
 }  // namespace aques

@@ -13,7 +13,7 @@ namespace aques {
 namespace {
 
 constexpr int reconnect_ms = 100;
-constexpr int max_reconnect_ms = 1000;
+constexpr int max_reconnect_ms = 500;
 
 void set_key(zmq::socket_t& socket, int option, const KeyBytes& key) {
   if (zmq_setsockopt(socket.handle(), option, key.data(), key.size()) != 0) throw zmq::error_t();
@@ -129,8 +129,8 @@ bool Sockets::receive(std::string& key, zmq::message_t& route, zmq::message_t& f
   return true;
 }
 
-void Sockets::send(const std::string& route, std::string_view frame) {
-  if (try_send(listener_, route, true)) try_send(listener_, frame);
+bool Sockets::send(const std::string& route, std::string_view frame) {
+  return try_send(listener_, route, true) && try_send(listener_, frame);
 }
 
 }  // namespace aques

@@ -20,8 +20,8 @@ class Sockets {
   void vet_callers(const std::function<bool(const std::string& key)>& accepted);
   /// Takes one frame from a caller. `key` is proven by the handshake; `route` proves nothing, and only leads back.
   bool receive(std::string& key, zmq::message_t& route, zmq::message_t& frame);
-  /// Sends a frame to a caller, or loses it.
-  void send(const std::string& route, std::string_view frame);
+  /// Sends a frame to a caller, or loses it. Returns false if that is known at once.
+  bool send(const std::string& route, std::string_view frame);
 
   zmq::socket_t& vetting() { return vetting_; }
   zmq::socket_t& listener() { return listener_; }

@@ -3,12 +3,15 @@
 #include <doctest/doctest.h>
 
 #include <deque>
+#include <map>
 #include <random>
 #include <utility>
 
 #include "kqml/binary.hpp"
 #include "kqml/pattern.hpp"
 #include "kqml/text.hpp"
+#include "ncc/outbox.hpp"
+#include "ncc/packer.hpp"
 #include "ncc/session.hpp"
 
 namespace aques::test {
@@ -55,12 +58,19 @@ void check_same(const Message& a, const Message& b) {
 /// One end of a session, whose frames wait on two paths.
 struct End final : Session::Owner {
   void transmit(Session::Path path, std::string_view frame) override { sent[path].emplace_back(frame); }
-  void arrived(std::string_view bytes) override { received += bytes; }
+  void arrived(std::uint8_t, std::string_view payload) override { received += payload; }
   void came_up() override { ++ups; }
   void went_down(const std::string&) override { ++downs; }
+  void flush(Clock::time_point now) {
+    for (; !output.empty() && session.has_room(); output.erase(0, max_frame_bytes)) {
+      session.send(0, std::string_view(output).substr(0, max_frame_bytes), std::nullopt, now);
+    }
+    session.acknowledge(now);
+  }
 
   Session session{*this, 1, 1, 5s};
   std::array<std::deque<std::string>, 2> sent;
+  std::string output;
   std::string written;
   std::string received;
   int ups = 0;
@@ -74,7 +84,7 @@ struct Line : Dice {
     for (End& end : ends) end.session.beat(now);
     for (int round = 0; round < 8; ++round) {
       End& from = ends[round % 2];
-      from.session.flush();
+      from.flush(now);
       for (const auto path : {Session::dialled, Session::accepted}) {
         const auto there = path == Session::dialled ? Session::accepted : Session::dialled;
         for (const std::string& frame : std::exchange(from.sent[path], {})) {
@@ -193,13 +203,87 @@ TEST_CASE("a long message is read once for many long patterns") {
   for (int i = 0; i < 256; ++i) REQUIRE(fits(pattern));
 }
 
+TEST_CASE_FIXTURE(Dice, "an outbox keeps each conversation in order, and a sender's last word last") {
+  Outbox outbox;
+  std::array<std::string, Outbox::lane_count> lanes;
+  std::map<std::pair<std::string, ConversationId>, std::deque<std::string>> waiting;
+  int last_words = 0;
+  const auto read = [&](const Outbox::Piece& piece) {
+    std::string_view input = lanes[piece.lane].append(piece.bytes);
+    while (starts_with_wire_message(input)) {
+      const auto [heading, content] = read_wire(input);
+      if (heading.performative == eos) {
+        for (const auto& [key, contents] : waiting) REQUIRE((key.first != heading.sender || contents.empty()));
+        ++last_words;
+        continue;
+      }
+      std::deque<std::string>& contents = waiting[{std::string(heading.sender), heading.conversation}];
+      REQUIRE((!contents.empty() && contents.front() == content.bytes()));
+      contents.pop_front();
+    }
+    lanes[piece.lane] = std::string(input);
+  };
+  for (int i = 0; i < 3000; ++i) {
+    const std::string sender = "agent-" + std::to_string(i / 100);
+    const auto conversation = ConversationId(below(20));
+    const std::string content = std::to_string(i) + std::string(below(8) == 0 ? below(100'000) : below(5000), 'x');
+    waiting[{sender, conversation}].push_back(content);
+    outbox.add({.performative = tell, .sender = sender, .conversation = conversation}, aques::bytes(content));
+    if (i % 100 == 99) outbox.add_last({.performative = eos, .sender = sender});
+    if (i / 50 % 2 == 0) outbox.take_turn(min_frame_bytes, read);
+  }
+  while (outbox.bytes() > 0) outbox.take_turn(min_frame_bytes, read);
+  CHECK(last_words == 30);
+}
+
+TEST_CASE_FIXTURE(Dice, "a compressed frame never stands for more than a frame") {
+  Packer packer;
+  const std::string largest(max_frame_bytes, 'x');
+  CHECK((packer.unpack(packer.pack(largest, false).value()) == largest));
+  CHECK_THROWS_WITH(packer.unpack(packer.pack(largest + "x", true).value()),
+                    doctest::Contains("cannot be decompressed"));
+  CHECK_THROWS_WITH(packer.unpack("not zstd"), doctest::Contains("cannot be decompressed"));
+  std::string noise(1000, 0);
+  for (char& c : noise) c = static_cast<char>(engine());
+  CHECK_FALSE(packer.pack(noise, true).has_value());
+}
+
+TEST_CASE("a meter finds a link's rate, and has it compressed only while it is slow") {
+  using Seconds = std::chrono::duration<double>;
+  LinkMeter meter;
+  Clock::time_point now;
+  meter.note_round_trip(1ms);
+  // The compressor takes 400 MB a second, to a quarter. Returns the share of 2000 frames that were compressed.
+  const auto transfer = [&](double rate) {
+    int packed = 0;
+    for (int i = 0; i < 2000; ++i) {
+      const std::size_t size = meter.frame_bytes();
+      const bool packs = meter.seems_slow();
+      const auto time = [](double seconds) { return std::chrono::round<Clock::duration>(Seconds(seconds)); };
+      const LinkMeter::Load load{packs ? size / 4 : size, size, time(packs ? static_cast<double>(size) / 400e6 : 0)};
+      const Clock::time_point sent = now + load.packing;
+      now = sent + 1ms + time(static_cast<double>(load.wire_bytes) / rate);
+      meter.delivered(load, sent, now);
+      meter.conclude();
+      packed += packs ? 1 : 0;
+    }
+    CHECK(meter.rate() == doctest::Approx(rate).epsilon(0.01));
+    return packed / 2000.0;
+  };
+  SUBCASE("100 Mbit/s from the start") { CHECK(transfer(12.5e6) == 1); }
+  SUBCASE("1.5 Mbit/s from the start") { CHECK(transfer(187'500) == 1); }
+  CHECK(transfer(1e9) < 0.1);
+  CHECK(transfer(1e9) == 0);
+  CHECK(transfer(12.5e6) > 0.97);
+}
+
 TEST_CASE_FIXTURE(Line, "a session delivers in order and once, whatever frames are lost") {
   pass({0, 0});
   for (int i = 0; i < 400; ++i) {
     for (End& end : ends) {
       const std::string more = bytes(i % 100 == 0 ? 150'000 : 100);
       end.written += more;
-      end.session.output() += more;
+      end.output += more;
     }
     // Each connection in turn is cut for longer than the limit of silence.
     pass({i % 60 < 15 ? 100UL : 20UL, i % 60 >= 30 && i % 60 < 45 ? 100UL : 20UL});
@@ -212,14 +296,14 @@ TEST_CASE_FIXTURE(Line, "a session delivers in order and once, whatever frames a
 
 TEST_CASE_FIXTURE(Line, "a silent session ends on both sides, and nothing of it reaches the next") {
   pass({0, 0});
-  ends[0].session.output() += "old";
-  ends[0].session.flush();
+  ends[0].output += "old";
+  ends[0].flush(now);
   const auto stale = ends[0].sent;
   for (int i = 0; i < 11; ++i) pass({100, 100});
   CHECK((!ends[0].session.up() && !ends[1].session.up()));
   pass({0, 0});
   ends[0].sent = stale;
-  ends[0].session.output() += "new";
+  ends[0].output += "new";
   pass({0, 0});
   CHECK(ends[1].received == "new");
   CHECK(ends[0].ups + ends[1].ups == 4);

@@ -5,6 +5,7 @@ runtime_tests = executable('runtime-tests',
   'death_test.cpp',
   'dialog_test.cpp',
   'federation_test.cpp',
+  'link_test.cpp',
   'ncc_test.cpp',
   'text_port_test.cpp',
   link_with: relay_lib, dependencies: [runtime_dep, doctest_dep], override_options: test_options, build_by_default: false)

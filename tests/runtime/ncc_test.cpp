@@ -150,7 +150,7 @@ TEST_CASE("a link needs both keys and one version") {
     a.ncc->set_peers({b.id()});
     b.ncc->set_peers({a.id()});
     CHECK(eventually([&] {
-      return said(b.federation.ask("echo@a", "echo", ask_one)).ends_with("it speaks version 1.1, and this node 1.2");
+      return said(b.federation.ask("echo@a", "echo", ask_one)).ends_with("it speaks version 2.1, and this node 2.2");
     }));
   }
 }
