@@ -1,1 +1,2 @@
-executable('messaging', 'messaging.cpp', dependencies: [runtime_dep, zmq_dep], build_by_default: false)
+executable('messaging', 'messaging.cpp', '../tests/support/relay.cpp',
+           dependencies: [runtime_dep, zmq_dep], build_by_default: false)

@@ -7,10 +7,12 @@
 #include <aques/agent.hpp>
 #include <iostream>
 #include <map>
+#include <random>
 #include <thread>
 #include <zmq.hpp>
 
 #include "ncc/ncc.hpp"
+#include "tests/support/relay.hpp"
 
 namespace {
 
@@ -199,6 +201,53 @@ double two_nodes(Client::Load load) {
   return time_client(federation.add("client", std::make_shared<Client>()), std::move(load));
 }
 
+/// Sends pages that shrink to about a third, all at once.
+struct Pager {
+  static constexpr std::size_t page_bytes = std::size_t{256} << 10;
+
+  Pager() {
+    std::mt19937 engine;  // NOLINT(bugprone-random-generator-seed): the same page every time.
+    for (std::size_t i = 0; i < page_bytes; i += 4) page[i] = static_cast<char>(engine());
+  }
+  void send(Dialog& dialog, const Message& count) const {
+    for (int i = count.content<int>(); i > 0; --i) dialog.send(tell, bytes(page));
+  }
+
+  std::string page = std::string(page_bytes, 0);
+  static constexpr auto protocol = aques::protocol<Pager>("pages", {{start, stream_all, &Pager::send, finish}});
+};
+
+/// Times a new link's first transfer through a relay of the given rate. Before that figure, it prints the share of the
+/// bytes that crossed, the rate that the link measured, and the seconds that a small question took meanwhile.
+double first_transfer(double rate, int pages) {
+  const KeyPair near_keys = KeyPair::generate();
+  const KeyPair far_keys = KeyPair::generate();
+  Federation near;
+  Federation far;
+  far.add("server", std::make_shared<Server>(), {.exports = {.peers = true}});
+  far.add("pager", std::make_shared<Pager>(), {.exports = {.peers = true}});
+  Ncc near_ncc(near, {.name = "near", .keys = near_keys});
+  Ncc far_ncc(far, {.name = "far", .keys = far_keys});
+  const test::Relay relay(far_ncc.port(), rate);
+  far_ncc.set_peers({{"near", "", near_keys.public_key}});
+  near_ncc.set_peers(
+      {{"far", rate > 0 ? relay.address() : "127.0.0.1:" + std::to_string(far_ncc.port()), far_keys.public_key}});
+  near.ask(facilitator_name, links_protocol, subscribe).answer();
+
+  const Clock::time_point began = Clock::now();
+  const Conversation stream = near.ask("pager@far", "pages", stream_all, pages);
+  for (int i = 0; i < pages / 4; ++i) stream.answer();
+  const Clock::time_point asked = Clock::now();
+  near.ask("server@far", "echo", ask_one).wait();
+  const std::chrono::duration<double> waited = Clock::now() - asked;
+  stream.wait();
+  const std::chrono::duration<double, std::nano> elapsed = Clock::now() - began;
+  const LinkStatus link = far.status().links.at(0);
+  std::cout << "figures " << static_cast<double>(link.bytes_sent) / pages / Pager::page_bytes << ' '
+            << link.bytes_per_second << ' ' << waited.count() << ' ';
+  return elapsed.count() / pages;
+}
+
 /// Echoes until it gets an empty message.
 void zeromq_server(zmq::socket_t& socket) {
   for (zmq::message_t message; socket.recv(message) && !message.empty();) socket.send(message, zmq::send_flags::none);
@@ -274,6 +323,9 @@ int main(int argc, char** argv) {
       {"nodes-json", [] { return two_nodes({.in_flight = many, .typed = true}); }},
       {"nodes-pages", [] { return two_nodes({.in_flight = 8, .content = std::string(megabyte / 4, 'x')}); }},
       {"nodes-zeromq", [] { return zeromq_processes("tcp://127.0.0.1:*", many); }},
+      {"link-loopback", [] { return first_transfer(0, 400); }},
+      {"link-100", [] { return first_transfer(100e6 / 8, 100); }},
+      {"link-1.5", [] { return first_transfer(1.5e6 / 8, 8); }},
       {"start", start_and_stop},
   };
   if (argc != 3 || !cases.contains(argv[1])) {

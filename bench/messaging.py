@@ -33,6 +33,15 @@ def latencies(report: Report, title: str, case: str, at_least: float) -> None:
     report.figure("  ZeroMQ's round trip over AQuES's", zeromq / ours, "times", at_least=at_least)
 
 
+def first_transfer(report: Report, title: str, case: str) -> None:
+    *_, share, rate, wait, _, page = output(PROJECT / "build/bench/messaging", case, ".").split()
+    print(f"A new link's first transfer, {title}")
+    report.figure("  contents delivered", 256 * 1024 / float(page) * 1000, "MB/s")
+    report.figure("  bytes on the wire", 100 * float(share), "%")
+    report.figure("  the rate that the link measured", 8 * float(rate) / 1e6, "Mbit/s")
+    report.figure("  a small question's round trip meanwhile", 1000 * float(wait), "ms")
+
+
 def main() -> None:
     build("bench/messaging")
     report = Report()
@@ -53,6 +62,10 @@ def main() -> None:
     ours, typed, zeromq, pages = median_times("nodes", "nodes-json", "nodes-zeromq", "nodes-pages")
     rates(report, "Two nodes, encrypted, 256 in flight (ZeroMQ tcp, unencrypted)", ours, typed, zeromq, at_least=0.5)
     report.figure("  pages of 256 KB, both ways together", 2 * 256 * 1024 / pages * 1000, "MB/s")
+
+    first_transfer(report, "loopback", "link-loopback")
+    first_transfer(report, "100 Mbit/s", "link-100")
+    first_transfer(report, "1.5 Mbit/s", "link-1.5")
 
     report.figure("Start eight agents, ask one, and stop", median_times("start")[0] / 1e6, "ms")
     report.finish()

@@ -23,6 +23,7 @@ void describe_program(CLI::App& program) {
   add_source_command(program);
   add_id_command(program);
   add_peer_command(program);
+  add_key_command(program);
   add_user_command(program);
   add_serve_command(program);
   add_status_command(program);

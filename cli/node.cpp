@@ -142,7 +142,7 @@ Node::Node(const Settings& settings) : parts_(std::make_unique<Parts>(settings))
     parts_->supervisor.emplace(settings.folder);
     parts_->ncc.emplace(all, NccOptions{.name = settings.name,
                                         .keys = {settings.public_key, settings.secret_key},
-                                        .listen_host = settings.listen,
+                                        .listen_host = settings.accepts_peers() ? settings.listen : "",
                                         .port = settings.peer_port(),
                                         .version = contents_version});
   }
@@ -175,7 +175,11 @@ void Node::apply(const Settings& settings) {
   std::vector<Peer> peers;
   peers.reserve(settings.peers.size());
   for (const auto& peer : settings.peers) peers.push_back({peer.name, peer.address, peer.public_key});
-  if (parts_->ncc) parts_->ncc->set_peers(std::move(peers));
+  if (parts_->ncc) {
+    parts_->ncc->set_peers(std::move(peers));
+    parts_->ncc->set_keys({settings.public_key, settings.secret_key});
+    parts_->ncc->set_compression(settings.link_compression());
+  }
 
   const auto tell_registry = [&] {
     federation()

@@ -82,19 +82,33 @@ std::string reachable_host(const std::string& listen) {
   return listen.contains(':') && !listen.starts_with('[') ? "[" + listen + "]" : listen;
 }
 
+Compression Settings::link_compression() const {
+  if (compression == "auto") return Compression::automatic;
+  if (compression == "always") return Compression::always;
+  if (compression == "never") return Compression::never;
+  throw sql::Error(R"("compression" must be auto, always or never)");
+}
+
+std::string Settings::describe_peer_port() const {
+  return accepts_peers() ? "accepts peers at " + identity().address : "dials its peers";
+}
+
 PeerSettings Settings::identity() const {
+  if (!accepts_peers()) return {name, "", public_key};
   return {name, advertise.empty() ? std::format("{}:{}", reachable_host(listen), peer_port()) : advertise, public_key};
 }
 
-std::string to_id(const PeerSettings& peer) { return peer.name + "@" + peer.address + "/" + peer.public_key; }
+std::string to_id(const PeerSettings& peer) {
+  return peer.name + (peer.address.empty() ? "" : "@") + peer.address + "/" + peer.public_key;
+}
 
 PeerSettings parse_id(const std::string& id) {
-  const size_t at = id.find('@');
+  const size_t at = id.find_first_of("@/");
   const size_t slash = id.find('/', at);
   if (slash != std::string::npos) {
-    PeerSettings peer{id.substr(0, at), id.substr(at + 1, slash - at - 1), id.substr(slash + 1)};
+    PeerSettings peer{id.substr(0, at), at == slash ? "" : id.substr(at + 1, slash - at - 1), id.substr(slash + 1)};
     peer.public_key.erase(peer.public_key.find_last_not_of(" \r\n") + 1);
-    if (is_name(peer.name) && is_address(peer.address) && is_key(peer.public_key)) return peer;
+    if (is_name(peer.name) && (at == slash || is_address(peer.address)) && is_key(peer.public_key)) return peer;
   }
   throw sql::Error("\"" + id + "\" is not a node's id", "`aques id DIR` prints it there, as NAME@HOST:PORT/KEY");
 }
@@ -119,6 +133,8 @@ void check_settings(const Settings& settings) {
   require(settings.tls_certificate.empty() == settings.tls_key.empty(), R"("tls_certificate" and "tls_key")",
           "set together");
   require(settings.advertise.empty() || is_address(settings.advertise), "\"advertise\"", "HOST:PORT");
+  require(settings.advertise.empty() || settings.accepts_peers(), "\"advertise\"", R"(empty if "listen" is none)");
+  settings.link_compression();
   require(settings.max_queries > 0, "\"max_queries\"", "at least 1");
   require(settings.max_connections > 0, "\"max_connections\"", "at least 1");
 

@@ -9,6 +9,7 @@
 
 #include "agents/gui/access/accounts.hpp"
 #include "facilitator/supervisor.hpp"
+#include "ncc/ncc.hpp"
 #include "sources/source.hpp"
 
 namespace aques::cli {
@@ -22,7 +23,7 @@ inline constexpr uint16_t kqml_port_offset = 3;
 /// Another node, as `aques id` describes it there.
 struct PeerSettings {
   std::string name;
-  std::string address;        ///< `host:port` of its peer listener.
+  std::string address;        ///< `host:port` of its peer listener, or empty if it has none.
   std::string public_key;     ///< 64 hexadecimal digits.
   bool keep_results = false;  ///< Whether its clients may have their results kept here.
 
@@ -35,10 +36,11 @@ struct Settings {
   std::filesystem::path folder;
   std::string name = "local";
   uint16_t port = default_port;
-  std::string listen = "127.0.0.1";          ///< The host that the peer listener binds.
+  std::string listen = "127.0.0.1";          ///< The host that the peer listener binds, or "none".
   std::string advertise;                     ///< `host:port` where peers reach it, if not where it listens.
   std::string public_key;                    ///< 64 hexadecimal digits.
   std::string secret_key;                    ///< Likewise. Never written to aques.json.
+  std::string compression = "auto";          ///< Of what it sends to peers: "auto", "always" or "never".
   std::string console_listen = "127.0.0.1";  ///< The host that the console binds.
   std::string wire_listen = "127.0.0.1";     ///< The host that the PostgreSQL listener binds.
   std::vector<std::string> host_names;       ///< Further names by which clients call this machine.
@@ -58,6 +60,11 @@ struct Settings {
   unsigned result_quota_mb = 10'240;             ///< For all kept results together.
 
   uint16_t peer_port() const { return port + peer_port_offset; }
+  bool accepts_peers() const { return listen != "none"; }
+  /// `compression`, for the NCC. Throws sql::Error if it is none of the three.
+  Compression link_compression() const;
+  /// "accepts peers at HOST:PORT", or that it only dials them.
+  std::string describe_peer_port() const;
   /// How this node appears in the settings of its peers.
   PeerSettings identity() const;
 };
@@ -80,10 +87,10 @@ class SettingsLock {
   int descriptor_;
 };
 
-/// Reads, changes and rewrites a node's settings, under the lock.
+/// Reads, changes and rewrites a node's settings and secret key, under the lock.
 void edit_settings(const std::filesystem::path& folder, const std::function<void(Settings&)>& change);
 
-/// `name@host:port/key`: the line that `aques id` prints and `aques peer add` takes.
+/// `name@host:port/key`, or `name/key` without an address: the line that `aques id` prints and `aques peer add` takes.
 std::string to_id(const PeerSettings& peer);
 PeerSettings parse_id(const std::string& id);
 

@@ -162,6 +162,7 @@ void read_node(const Json& json, Settings& settings) {
   fields.read("port", settings.port);
   fields.read("listen", settings.listen);
   fields.read("advertise", settings.advertise);
+  fields.read("compression", settings.compression);
   fields.read("console_listen", settings.console_listen);
   fields.read("wire_listen", settings.wire_listen);
   fields.read("host_names", settings.host_names);
@@ -189,6 +190,7 @@ Json to_json(const Settings& settings) {
             {"port", settings.port},
             {"listen", settings.listen},
             {"advertise", settings.advertise},
+            {"compression", settings.compression},
             {"console_listen", settings.console_listen},
             {"wire_listen", settings.wire_listen},
             {"host_names", settings.host_names},
@@ -307,8 +309,10 @@ Settings read_settings(const fs::path& folder) {
 void edit_settings(const fs::path& folder, const std::function<void(Settings&)>& change) {
   const SettingsLock lock(folder);
   Settings settings = read_settings(folder);
+  const std::string old_key = settings.secret_key;
   change(settings);
   write_settings(settings);
+  if (settings.secret_key != old_key) write_private(folder / secret_key_name, settings.secret_key);
 }
 
 }  // namespace aques::cli

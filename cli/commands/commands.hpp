@@ -13,6 +13,7 @@ void add_init_command(CLI::App& program);
 void add_source_command(CLI::App& program);
 void add_id_command(CLI::App& program);
 void add_peer_command(CLI::App& program);
+void add_key_command(CLI::App& program);
 void add_user_command(CLI::App& program);
 void add_serve_command(CLI::App& program);
 void add_status_command(CLI::App& program);

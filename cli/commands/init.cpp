@@ -33,7 +33,8 @@ void add_init_command(CLI::App& program) {
   app.add_option("--name", settings.name, "What peers call the node")->required()->type_name("NAME");
   app.add_option("--port", settings.port, std::format("The first of its ports ({}); peers use N+2", default_port))
       ->type_name("N");
-  app.add_option("--listen", settings.listen, "The address on which peers are accepted (127.0.0.1)")->type_name("HOST");
+  app.add_option("--listen", settings.listen, "The address on which peers are accepted (127.0.0.1), or none")
+      ->type_name("HOST");
   app.add_option("--advertise", settings.advertise, "Where peers reach it, if not where it listens")
       ->type_name("HOST:PORT");
   app.add_flag("--lend-processors", settings.lend_processors,

@@ -12,20 +12,33 @@ namespace {
 struct Arguments : NodeArguments {
   std::string peer;
   bool keep_results = false;
+  bool replace_key = false;
 };
 
+/// The entry that an id stands for: that of its key, perhaps under another name or address, or else a new one.
+PeerSettings& entry_for(const PeerSettings& id, std::vector<PeerSettings>& peers, bool replace_key) {
+  for (PeerSettings& known : peers) {
+    if (same_word(known.public_key, id.public_key)) return known;
+  }
+  for (PeerSettings& known : peers) {
+    if (!same_word(known.name, id.name)) continue;
+    if (replace_key) return known;
+    throw sql::Error("there is already a node named \"" + id.name + "\", with another key",
+                     "if its owner has replaced its key and sent you this id, add --replace-key");
+  }
+  if (replace_key) throw sql::Error("there is no peer \"" + id.name + "\" whose key could be replaced");
+  return peers.emplace_back();
+}
+
 void add(const Arguments& arguments) {
-  PeerSettings peer = checking_call([&] { return parse_id(arguments.peer); });
-  peer.keep_results = arguments.keep_results;
+  const PeerSettings peer = checking_call([&] { return parse_id(arguments.peer); });
   reconfigure(arguments.folder, [&](Settings& settings) {
     if (peer.public_key == settings.public_key) throw sql::Error("that is this node's own id");
-    // The same key is the same node, perhaps at a new address.
-    std::erase_if(settings.peers, [&](const auto& known) {
-      if (known.public_key != peer.public_key) return false;
-      peer.keep_results = peer.keep_results || known.keep_results;
-      return true;
-    });
-    settings.peers.push_back(peer);
+    PeerSettings& entry = entry_for(peer, settings.peers, arguments.replace_key);
+    entry.name = peer.name;
+    entry.address = peer.address;
+    entry.public_key = peer.public_key;
+    entry.keep_results = entry.keep_results || arguments.keep_results;
   });
   std::cout << "added peer \"" << peer.name << "\"; the link comes up once it has added this node too\n";
 }
@@ -37,7 +50,7 @@ void list(const NodeArguments& node) {
 }
 
 void remove(const Arguments& arguments) {
-  const std::string name = arguments.peer.substr(0, arguments.peer.find('@'));
+  const std::string name = arguments.peer.substr(0, arguments.peer.find_first_of("@/"));
   reconfigure(arguments.folder, [&](Settings& settings) {
     if (std::erase_if(settings.peers, [&](const auto& peer) { return same_word(peer.name, name); })) return;
     throw sql::Error("there is no peer \"" + name + "\"", "see `aques peer list " + arguments.folder + "`");
@@ -57,6 +70,8 @@ void add_peer_command(CLI::App& program) {
   const auto addition = add_node_command(peer, "add", "Accept another node; each side adds the other", examples, add);
   addition.app.add_option("ID", addition.arguments.peer, "What `aques id` prints there")->required()->type_name("");
   addition.app.add_flag("--keep-results", addition.arguments.keep_results, "Let it have its results kept here");
+  addition.app.add_flag("--replace-key", addition.arguments.replace_key,
+                        "Accept a new key for a known name; it keeps its rights");
 
   add_node_command(peer, "list", "List the peers", "  aques peer list ~/office", list);
 

@@ -33,7 +33,7 @@ void serve(const Arguments& arguments) {
                       [&node](std::string_view name) { return node.reserves(name); });
   }
   lock.reset();
-  std::cout << std::format("ready: node \"{}\" accepts peers at {}", settings.name, settings.identity().address)
+  std::cout << std::format("ready: node \"{}\" {}", settings.name, settings.describe_peer_port())
             << (text_port ? std::format(" and KQML text at 127.0.0.1:{}\n", text_port->port()) : "\n") << std::flush;
   interrupt.wait();
 }

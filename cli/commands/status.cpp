@@ -86,8 +86,8 @@ void print_status(const NodeArguments& node) {
                          .content<protocols::Atlas>();
   const auto activity =
       federation.ask(facilitator_name, protocols::activity_protocol, ask_one).answer().content<protocols::Activity>();
-  std::cout << std::format("node \"{}\" is running, and accepts peers at {}\n\n{}\n{}\n{}{}\n{}", settings.name,
-                           settings.identity().address, describe_sources(federation, settings),
+  std::cout << std::format("node \"{}\" is running, and {}\n\n{}\n{}\n{}{}\n{}", settings.name,
+                           settings.describe_peer_port(), describe_sources(federation, settings),
                            describe_links(status.links), describe_reach(atlas), describe_queries(activity),
                            describe_agents(status.agents));
 }

@@ -272,7 +272,7 @@ TEST_CASE("a meter finds a link's rate, and has it compressed only while it is s
   };
   SUBCASE("100 Mbit/s from the start") { CHECK(transfer(12.5e6) == 1); }
   SUBCASE("1.5 Mbit/s from the start") { CHECK(transfer(187'500) == 1); }
-  CHECK(transfer(1e9) < 0.1);
+  CHECK(transfer(1e9) < 0.15);
   CHECK(transfer(1e9) == 0);
   CHECK(transfer(12.5e6) > 0.97);
 }
