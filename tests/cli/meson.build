@@ -1,4 +1,5 @@
-cli_topics = ['agents', 'calls', 'demo', 'federation', 'formats', 'links', 'serving', 'settings', 'streaming']
+cli_topics = ['agents', 'calls', 'demo', 'federation', 'formats', 'keeping', 'kept_results', 'links',
+              'serving', 'settings', 'streaming']
 cli_test_files = []
 foreach topic : cli_topics
   cli_test_files += topic + '_test.cpp'
