@@ -61,7 +61,8 @@ class Keeper {
     Evaluate query = handing.order.query;
     query.rows = "pages";
     query.credits = 0;
-    if (!handing.order.keeper.empty()) throw Failure("results cannot be kept at a peer");
+    query.bound_for = handing.order.keeper;
+    if (query.fewest_bytes) dialog.prefer_fewest_bytes();
     handing.facilitator = dialog.ask(facilitator_name, query_protocol, evaluate, query);
   }
 
