@@ -25,6 +25,7 @@ CsvContinuation::CsvContinuation(fs::path file) : path_(std::move(file)) {
 }
 
 void CsvContinuation::begin(const protocols::Header& header) {
+  if (!header.command.empty()) throw sql::Error("the result of " + header.command + " has no rows to resume");
   std::string expected;
   sql::ResultWriter(sql::Format::csv, header.columns, [&](auto bytes) { expected += bytes; }).finish(0);
   std::string found(expected.size(), '\0');

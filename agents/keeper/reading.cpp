@@ -20,8 +20,10 @@ class Reading {
   void run() {
     if (order_.when_whole) result_.tell_writer(reader_left);  // Nobody will pace it.
     Status status = wait([&](const Status& now) { return now.has_header && !order_.when_whole; });
+    const Header header = result_.header();
+    if (!header.command.empty()) status = wait([](const Status&) { return false; });  // Its totals are its answer.
     check_start(status);
-    worker_.post(reply, result_.header());
+    worker_.post(reply, header);
     uint64_t sent = 0;
     while (sent < order_.max_rows) {
       const uint64_t row = order_.from_row + sent;
@@ -33,7 +35,7 @@ class Reading {
       sent += batches.rows;
       sql::send_as_pages(std::move(batches.bytes), [&](std::string page) { post(std::move(page)); });
     }
-    status.totals.rows = sent;
+    if (header.command.empty()) status.totals.rows = sent;
     worker_.post(eos, status.totals);
   }
 

@@ -104,7 +104,7 @@ void Result::load_ending() {
     fields.at("header").get_to(header_);
     fields.at("marks").get_to(marks_);
     status_ = {.has_header = true, .is_whole = true, .progress = fields.at("progress"), .totals = fields.at("totals")};
-    status_.rows = status_.totals.rows;
+    fields.at("rows").get_to(status_.rows);
   } catch (const std::exception& damage) {
     spdlog::warn("{} is damaged: {}", path_.string(), damage.what());
     drop_rows(Failure("the result's file is damaged", ask_again));
@@ -119,6 +119,7 @@ std::string Result::ending(int64_t ended_ms) const {
     fields.update({{"contents_version", contents_version},
                    {"header", header_},
                    {"marks", marks_},
+                   {"rows", status_.rows},
                    {"totals", status_.totals},
                    {"progress", status_.progress}});
   }
@@ -163,8 +164,10 @@ void Result::seal(const Totals& totals) {
   write_or_fail([&] {
     const int64_t ended_ms = now_ms();
     Lock lock = lock_unless_failed();
-    if (!status_.has_header || totals.rows != status_.rows || joiner_.has_unread()) {
-      throw Failure(std::format("the keeper was sent {} of the result's {} rows", status_.rows, totals.rows));
+    // A statement such as INSERT counts the rows that it changed, and sends none.
+    const uint64_t expected_rows = header_.command.empty() ? totals.rows : 0;
+    if (!status_.has_header || status_.rows != expected_rows || joiner_.has_unread()) {
+      throw Failure(std::format("the keeper was sent {} of the result's {} rows", status_.rows, expected_rows));
     }
     status_.progress.fragments_done = status_.progress.fragments;
     status_.totals = totals;

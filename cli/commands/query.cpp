@@ -73,7 +73,8 @@ void query(const Arguments& arguments) {
   const protocols::Evaluate query{.sql = read_sql(arguments),
                                   .timeout_seconds = arguments.timeout_seconds,
                                   .pushdown = !arguments.no_pushdown,
-                                  .time_zone = arguments.time_zone};
+                                  .time_zone = arguments.time_zone,
+                                  .fewest_bytes = profile.fewest_bytes};
   const auto keeping = choose_keeping(arguments, profile, query);
 
   const Interrupt interrupt(cancel_grace);

@@ -113,6 +113,19 @@ TEST_CASE("a detached query is listed, fetched any number of times in any format
   CHECK(fetch(node, detach(node, "EXPLAIN SELECT 1")).out == node.csv("EXPLAIN SELECT 1"));
 }
 
+TEST_CASE("a detached statement keeps its count of changed rows") {
+  TestNode node("office");
+  node.start();
+  node.csv("CREATE TABLE notes (n INTEGER)");
+  const std::string id = detach(node, "INSERT INTO notes FROM range(5)");
+  CHECK(fetch(node, id).out == "INSERT 5\n");
+  node.stop(SIGKILL);
+  node.start();
+  CHECK(fetch(node, id).out == "INSERT 5\n");
+  check_refused_in_one_line(fetch(node, id, {"--resume", node.folder() + "/rows.csv"}), "no rows");
+  CHECK(node.csv("SELECT count(*) AS n FROM notes") == "n\n5\n");
+}
+
 TEST_CASE("wrong calls about keeping name their cause") {
   const auto check = [](const Words& call, const std::string& cause) {
     check_refused_in_one_line(run_aques(call), cause, 2);
