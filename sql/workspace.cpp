@@ -11,6 +11,7 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/planner/binder.hpp>
 
+#include "sql/packed_keys.hpp"
 #include "sql/time_zone.hpp"
 #include "sql/types.hpp"
 
@@ -97,6 +98,7 @@ std::string save_object(const T& object) {
 void register_functions(DuckDB& database) {
   ExtensionLoader loader(*database.instance, "aques");
   loader.RegisterFunction(scan_function());
+  loader.RegisterFunction(among_keys_function());
   loader.RegisterFunction(ScalarFunction(average_function_name,
                                          {LogicalType::ANY, LogicalType::BIGINT, LogicalType::BOOLEAN},
                                          LogicalType::DOUBLE, finish_average));

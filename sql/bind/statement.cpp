@@ -13,6 +13,7 @@
 #include "sql/bind/table_refs.hpp"
 #include "sql/bind/write_statement.hpp"
 #include "sql/error.hpp"
+#include "sql/packed_keys.hpp"
 #include "sql/time_zone.hpp"
 #include "sql/types.hpp"
 #include "sql/workspace.hpp"
@@ -51,8 +52,8 @@ unique_ptr<SQLStatement> parse_one(const std::string& sql) {
 }
 
 /// Takes the literal out of each `column = literal` in a filter. No choice of plan depends on such a value, so
-/// queries that differ only there can share a plan.
-vector<Value> take_literals(ClientContext& context, LogicalOperator& tree) {
+/// queries that differ only there can share a plan. A peer's packed keys are taken out even if those literals are not.
+vector<Value> take_literals(ClientContext& context, LogicalOperator& tree, bool only_keys) {
   vector<Value> literals;
   const auto take = [&](const Expression& column, Expr& other) {
     Value value;
@@ -69,7 +70,13 @@ vector<Value> take_literals(ClientContext& context, LogicalOperator& tree) {
   for_each_operator(tree, [&](LogicalOperator& op) {
     if (op.type != Op::LOGICAL_FILTER) return;
     for (auto& predicate : op.expressions) {
-      if (predicate->GetExpressionType() != ExpressionType::COMPARE_EQUAL) continue;
+      const bool keeps_nulls = predicate->GetExpressionType() == ExpressionType::CONJUNCTION_OR;
+      Expression& test = keeps_nulls ? *predicate->Cast<BoundConjunctionExpression>().children[0] : *predicate;
+      if (is_among_keys(test)) {
+        auto& arguments = test.Cast<BoundFunctionExpression>().children;
+        take(*arguments[first_packed_column], arguments[packed_keys]);
+      }
+      if (only_keys || predicate->GetExpressionType() != ExpressionType::COMPARE_EQUAL) continue;
       auto& comparison = predicate->Cast<BoundComparisonExpression>();
       take(*comparison.left, comparison.right);
       take(*comparison.right, comparison.left);
@@ -173,8 +180,8 @@ BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& table
   planner.CreatePlan(std::move(select));
   check_access(*planner.plan);
   // Which partitions of a view are read does depend on the values.
-  if (std::ranges::none_of(bound.tables, &Table::is_in_view))
-    bound.literals = save_values(take_literals(workspace.context(), *planner.plan));
+  const bool has_view = std::ranges::any_of(bound.tables, &Table::is_in_view);
+  bound.literals = save_values(take_literals(workspace.context(), *planner.plan, has_view));
   forget_positions(*planner.plan);
   bound.tree = workspace.save(*planner.plan);
   for (size_t i = 0; i < planner.names.size(); ++i) {

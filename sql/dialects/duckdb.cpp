@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sql/dialects/dialect.hpp"
+#include "sql/packed_keys.hpp"
 #include "sql/types.hpp"
 
 namespace aques::sql {
@@ -147,6 +148,14 @@ std::vector<Rule> aggregate_rules() {
   return rules;
 }
 
+/// A short list stays an IN, from which the peer can tell more, such as which partitions it need not read.
+std::optional<std::string> among_for_peer(const Dialect& dialect, const std::vector<std::string>& columns,
+                                          const KeyList& keys, bool indexed) {
+  constexpr size_t max_listed_keys = 8;
+  return keys.rows.size() > max_listed_keys ? call_among_keys(columns, keys, indexed)
+                                            : in_list(dialect, columns, keys, indexed);
+}
+
 Dialect make_dialect(std::string_view name) {
   return {.name = name,
           .type_name = type_name,
@@ -178,10 +187,11 @@ const Dialect& peer_dialect() {
   static const Dialect dialect = [] {
     // Behind a peer there is a link, and usually a database.
     Dialect peer = make_dialect("peer");
+    peer.among = among_for_peer;
     peer.scan_row_cost = 0.08;
     peer.send_row_cost = 2;
-    peer.key_cost = 20;
-    peer.max_keys = 100'000;
+    peer.key_cost = 5;
+    peer.max_keys = 500'000;
     return peer;
   }();
   return dialect;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sql/packed_keys.hpp"
+
 namespace aques::sql {
 namespace {
 
@@ -314,6 +316,16 @@ double Estimator::selectivity(const Expression& predicate) const {
     }
     case ExpressionClass::BOUND_FUNCTION: {
       const auto& call = predicate.Cast<BoundFunctionExpression>();
+      if (is_among_keys(call)) {
+        double domain = 1;
+        double most = 1;
+        for (size_t i = first_packed_column; i < call.children.size(); ++i) {
+          domain *= facts(*call.children[i]).domain();
+          most = std::max(most, facts(*call.children[i]).table_rows);
+        }
+        return std::clamp(as_number(call.children[packed_count].get()).value_or(most) / std::min(domain, most), 1e-9,
+                          1.0);
+      }
       if (call.children.empty() || call.children[0]->return_type.id() != LogicalTypeId::VARCHAR) break;
       const double share = std::max(pattern_share, equality_share(*call.children[0]));
       return call.function.name.starts_with('!') ? std::max(1 - share, 0.5) : share;

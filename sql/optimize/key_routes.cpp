@@ -11,9 +11,6 @@ namespace {
 /// The columns that hold the parts of a join key in some operator's rows, where they have been followed so far.
 using Key = std::vector<std::optional<ColumnBinding>>;
 
-constexpr Kinds key_kinds =
-    kind::exact | kind::text | kind::date | kind::timestamp | kind::instant | kind::uuid | kind::time;
-
 /// Keys are taken to be among those that the other table has, but for this factor. See Estimator::selectivity.
 constexpr double max_unused_keys = 1.5;
 
@@ -237,7 +234,7 @@ class RouteFinder {
       if (!origin.key[i] || !target.key[i]) continue;
       const auto output = static_cast<size_t>(std::ranges::find(outputs, *origin.key[i]) - outputs.begin());
       const Term& term = scan.columns.at(*target.key[i]);
-      if (output == outputs.size() || !takes_keys(dialect, term)) continue;
+      if (output == outputs.size() || !ExpressionWriter(dialect, {}).takes_keys(term)) continue;
 
       const size_t position = target.get->GetColumnIds()[target.key[i]->column_index].GetPrimaryIndex();
       const ColumnFacts from = planning_.estimator.facts(*origin.key[i]);
@@ -263,18 +260,6 @@ class RouteFinder {
       add(std::move(single));
     }
     if (composite.columns.size() > 1) add(std::move(composite));
-  }
-
-  /// Keys are sent as a plain IN, so the dialect's `=` must be plain too.
-  static bool takes_keys(const Dialect& dialect, const Term& column) {
-    if (!(kind_of(column.type) & key_kinds) || column.opaque) return false;
-    if (column.narrowing != Narrowing::none) return true;
-    try {
-      return ExpressionWriter(dialect, {}).apply("=", {column, column}, LogicalType::BOOLEAN).sql ==
-             "(" + column.sql + " = " + column.sql + ")";
-    } catch (const Refusal&) {
-      return false;
-    }
   }
 
   void add(KeyRoute route) {

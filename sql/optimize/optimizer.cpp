@@ -5,11 +5,14 @@
 
 #include <cmath>
 #include <format>
+#include <ranges>
 
 #include "sql/error.hpp"
 #include "sql/optimize/cut.hpp"
 #include "sql/optimize/schedule.hpp"
 #include "sql/optimize/share_fragments.hpp"
+#include "sql/packed_keys.hpp"
+#include "sql/types.hpp"
 #include "sql/write/gaps.hpp"
 
 namespace aques::sql {
@@ -59,11 +62,18 @@ Plan cut(const Workspace& workspace, Node tree, bool pushdown) {
 /// Writes `literals` into the fragments. False if a site cannot hold one of them.
 bool fill(Plan& plan, const vector<Value>& literals) {
   bool are_written = true;
+  const auto checked = [&](const std::optional<std::string>& text) {
+    are_written = are_written && text && !text->contains('\0');
+    return are_written ? *text : "";
+  };
   for (auto& fragment : plan.fragments) {
-    fragment.sql = fill_literals(fragment.sql, [&](size_t number) {
-      const auto text = dialect_named(fragment.dialect).literal(literals.at(number));
-      are_written = are_written && text && !text->contains('\0');
-      return text.value_or("");
+    const Dialect& dialect = dialect_named(fragment.dialect);
+    fragment.sql =
+        fill_literals(fragment.sql, [&](size_t number) { return checked(dialect.literal(literals.at(number))); });
+    fragment.sql = fill_keys(fragment.sql, [&](const KeysGap& gap) {
+      const auto types = gap.types | std::views::transform(parse_type) | std::ranges::to<std::vector>();
+      const KeyList keys = unpack_keys(StringValue::Get(literals.at(gap.literal)), types);
+      return checked(dialect.among(dialect, gap.columns, keys, gap.indexed));
     });
   }
   return are_written;

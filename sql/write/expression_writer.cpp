@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sql/packed_keys.hpp"
+#include "sql/types.hpp"
 #include "sql/write/gaps.hpp"
 
 namespace aques::sql {
@@ -10,6 +12,9 @@ namespace {
 
 /// Patterns may repeat their arguments, so nested ones can grow without bound.
 constexpr size_t max_term_bytes = size_t{16} << 20;
+
+constexpr Kinds key_kinds =
+    kind::exact | kind::text | kind::date | kind::timestamp | kind::instant | kind::uuid | kind::time;
 
 /// A term whose `sql` is computed from `parts`.
 Term composed(std::string sql, const LogicalType& type, const std::vector<Term>& parts) {
@@ -114,6 +119,7 @@ Term ExpressionWriter::write(const Expression& expr) const {
     }
     case BOUND_FUNCTION: {
       const auto& call = expr.Cast<BoundFunctionExpression>();
+      if (is_among_keys(call)) return among_keys(call, false);
       return apply(call.function.name, write_all(call.children), expr.return_type);
     }
     default: throw Refusal{"only DuckDB computes " + expr.GetName()};
@@ -174,6 +180,31 @@ Term ExpressionWriter::membership(const BoundOperatorExpression& expr) const {
   std::string sql = is_plain ? parts[0].sql + " IN (" + joined(texts(items), ", ") + ")" : joined(equalities, " OR ");
   if (expr.GetExpressionType() == ExpressionType::COMPARE_NOT_IN) sql = "NOT (" + sql + ")";
   return composed("(" + sql + ")", expr.return_type, parts);
+}
+
+bool ExpressionWriter::takes_keys(const Term& column) const try {
+  // Keys are sent as a plain IN, so the dialect's `=` must be plain too.
+  return (kind_of(column.type) & key_kinds) != 0 &&
+         compare(ExpressionType::COMPARE_EQUAL, column, column).sql == "(" + column.sql + " = " + column.sql + ")";
+} catch (const Refusal&) {
+  return false;
+}
+
+Term ExpressionWriter::among_keys(const BoundFunctionExpression& call, bool on_bare) const {
+  const Expression& keys = *call.children[packed_keys];
+  if (keys.GetExpressionClass() != ExpressionClass::BOUND_PARAMETER)
+    throw Refusal{"the source cannot be sent these keys"};
+  KeysGap gap{.literal = std::stoul(keys.Cast<BoundParameterExpression>().identifier),
+              .indexed = call.children[packed_indexed]->Equals(BoundConstantExpression(Value::BOOLEAN(true)))};
+  std::vector<Term> columns;
+  for (size_t i = first_packed_column; i < call.children.size(); ++i) {
+    const Term& column = columns.emplace_back(write(*call.children[i]));
+    if (!takes_keys(column) || column.sql.contains('\0'))
+      throw Refusal{"the source takes no keys for " + column.origin};
+    gap.columns.push_back(on_bare && column.narrowing != Narrowing::none ? column.bare : column.sql);
+    gap.types.push_back(type_text(column.type));
+  }
+  return composed("(" + keys_gap(gap) + ")", LogicalType::BOOLEAN, columns);
 }
 
 Term ExpressionWriter::choice(const BoundCaseExpression& expr) const {
@@ -344,6 +375,10 @@ std::string ExpressionWriter::condition(const Expression& expr) const {
   }
   const Term exact = write(expr);
   if (exact.opaque) throw Refusal{"the source does not compute with " + exact.origin + " as DuckDB does"};
+  if (is_among_keys(expr)) {
+    const Term looser = among_keys(expr.Cast<BoundFunctionExpression>(), true);
+    return looser.sql == exact.sql ? exact.sql : looser.sql + " AND " + exact.sql;
+  }
   std::vector<Term> operands;
   if (type == ExpressionType::COMPARE_BETWEEN) {
     const auto& between = expr.Cast<BoundBetweenExpression>();

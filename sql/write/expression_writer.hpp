@@ -64,6 +64,8 @@ class ExpressionWriter {
   Term group_key(const Term& value) const;
   /// The keys of an ORDER BY clause.
   std::string sort_keys(const vector<BoundOrderByNode>& orders) const;
+  /// Whether `column` can be restricted to a list of keys.
+  bool takes_keys(const Term& column) const;
   /// The scalar rule `name` applied to `arguments`.
   Term apply(std::string_view name, const std::vector<Term>& arguments, const LogicalType& result) const;
 
@@ -81,6 +83,8 @@ class ExpressionWriter {
   Term compare(ExpressionType type, const Term& left, const Term& right) const;
   Term operation(const BoundOperatorExpression& expr) const;
   Term membership(const BoundOperatorExpression& expr) const;
+  /// With `on_bare`, a looser test that can use indexes.
+  Term among_keys(const BoundFunctionExpression& call, bool on_bare) const;
   Term choice(const BoundCaseExpression& expr) const;
   /// The looser conditions that can use an index, each followed by AND.
   std::string on_bare_columns(ExpressionType type, const std::vector<Term>& operands) const;

@@ -2,12 +2,14 @@
 
 #include <string_view>
 
+#include "sql/packed_keys.hpp"
+
 namespace aques::sql {
 namespace {
 
-std::string gap(char kind, size_t number) { return std::string{'\0', kind} + std::to_string(number) + '\0'; }
+std::string gap(char kind, const std::string& content) { return std::string{'\0', kind} + content + '\0'; }
 
-/// Calls `fill` at each gap of `kind`, with the text written so far and the text that remains.
+/// Calls `fill` at each gap of `kind`, with its content, the text written so far and the text that remains.
 template <class Fill>
 std::string fill_gaps(std::string_view rest, char kind, Fill fill) {
   std::string done;
@@ -17,7 +19,7 @@ std::string fill_gaps(std::string_view rest, char kind, Fill fill) {
     done += rest.substr(0, start);
     rest.remove_prefix(end);
     if (found[1] == kind) {
-      fill(std::stoul(std::string(found.substr(2))), done, rest);
+      fill(std::string(found.substr(2, found.size() - 3)), done, rest);
     } else {
       done += found;
     }
@@ -27,19 +29,33 @@ std::string fill_gaps(std::string_view rest, char kind, Fill fill) {
 
 }  // namespace
 
-std::string literal_gap(size_t number) { return gap('L', number); }
+std::string literal_gap(size_t number) { return gap('L', std::to_string(number)); }
 
-std::string condition_gap(size_t number) { return gap('C', number); }
+std::string keys_gap(const KeysGap& test) {
+  return gap('K',
+             pack({std::to_string(test.literal), test.indexed ? "indexed" : "", pack(test.columns), pack(test.types)}));
+}
+
+std::string condition_gap(size_t number) { return gap('C', std::to_string(number)); }
 
 std::string fill_literals(const std::string& sql, const std::function<std::string(size_t)>& text) {
-  return fill_gaps(sql, 'L', [&](size_t number, std::string& done, std::string_view&) { done += text(number); });
+  return fill_gaps(sql, 'L', [&](const std::string& number, std::string& done, std::string_view&) {
+    done += text(std::stoul(number));
+  });
+}
+
+std::string fill_keys(const std::string& sql, const std::function<std::string(const KeysGap&)>& text) {
+  return fill_gaps(sql, 'K', [&](const std::string& content, std::string& done, std::string_view&) {
+    const auto fields = unpack(content);
+    done += text({std::stoul(fields[0]), !fields[1].empty(), unpack(fields[2]), unpack(fields[3])});
+  });
 }
 
 std::string fill_conditions(const std::string& sql, const std::function<std::string(size_t)>& text) {
   constexpr std::string_view conjunction = " AND ";
   constexpr std::string_view clause = " WHERE ";
-  return fill_gaps(sql, 'C', [&](size_t number, std::string& done, std::string_view& rest) {
-    if (const std::string condition = text(number); !condition.empty()) {
+  return fill_gaps(sql, 'C', [&](const std::string& number, std::string& done, std::string_view& rest) {
+    if (const std::string condition = text(std::stoul(number)); !condition.empty()) {
       done += condition;
     } else if (rest.starts_with(conjunction)) {
       rest.remove_prefix(conjunction.size());
