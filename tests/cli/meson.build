@@ -5,7 +5,7 @@ foreach topic : cli_topics
   cli_test_files += topic + '_test.cpp'
 endforeach
 cli_tests = executable('cli-tests', cli_test_files,
-  dependencies: [doctest_dep, program_support_dep, protocols_dep],
+  dependencies: [doctest_dep, program_support_dep, agents_dep],
   override_options: test_options,
   build_by_default: false)
 foreach topic : cli_topics
