@@ -19,6 +19,7 @@ void describe_program(CLI::App& program) {
       "  aques query --help");
   add_query_command(program);
   add_result_command(program);
+  add_shell_command(program);
   add_init_command(program);
   add_source_command(program);
   add_id_command(program);

@@ -154,6 +154,10 @@ Node::~Node() = default;
 
 Federation& Node::federation() { return *parts_->federation; }
 
+const sql::Engine& Node::engine() const { return parts_->engine; }
+
+const std::filesystem::path& Node::spill_folder() const { return parts_->spill.path(); }
+
 const access::Accounts& Node::accounts() const { return parts_->accounts; }
 
 void Node::apply(const Settings& settings) {

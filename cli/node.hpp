@@ -18,6 +18,9 @@ class Node {
   ~Node();
 
   Federation& federation();
+  const sql::Engine& engine() const;
+  /// Where the node keeps what does not fit in memory. It may not exist yet.
+  const std::filesystem::path& spill_folder() const;
   /// Those who may log in, as the settings last applied say.
   const access::Accounts& accounts() const;
   /// Adds, replaces and removes sources and peers to match `settings`. One call at a time, and not from an action.

@@ -9,13 +9,20 @@
 namespace aques::cli {
 namespace {
 
-void write_standard_output(std::string_view bytes) {
+bool standard_output_is_file() {
+  struct stat status{};
+  return ::fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+}  // namespace
+
+void write_whole(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = ::write(STDOUT_FILENO, bytes.data(), bytes.size());
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
     if (written >= 0) {
       bytes.remove_prefix(written);
     } else if (errno == EAGAIN) {
-      pollfd room{STDOUT_FILENO, POLLOUT};
+      pollfd room{descriptor, POLLOUT};
       ::poll(&room, 1, -1);
     } else if (errno == EPIPE) {
       throw ClosedPipe();
@@ -24,13 +31,6 @@ void write_standard_output(std::string_view bytes) {
     }
   }
 }
-
-bool standard_output_is_file() {
-  struct stat status{};
-  return ::fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-}  // namespace
 
 ResultPrinter::ResultPrinter(sql::Format format, const std::filesystem::path& file) : format_(format) {
   if (!file.empty()) file_.emplace(file);
@@ -49,7 +49,7 @@ void ResultPrinter::end(const protocols::Totals& totals) {
   if (!command_.empty()) {  // It has no result, so a file named for one stays as it was.
     progress_.close();
     const bool counts = command_ == "INSERT" || totals.rows > 0;
-    return write_standard_output(command_ + (counts ? " " + std::to_string(totals.rows) : "") + "\n");
+    return write_whole(STDOUT_FILENO, command_ + (counts ? " " + std::to_string(totals.rows) : "") + "\n");
   }
   writer_->finish(totals.rows);
   if (file_) file_->commit();
@@ -61,7 +61,7 @@ void ResultPrinter::write(std::string_view bytes) {
   if (file_) return file_->write(bytes);
   // Rows that go to the terminal, or to a pager there, would be mixed with the progress.
   if (!standard_output_is_file()) progress_.close();
-  write_standard_output(bytes);
+  write_whole(STDOUT_FILENO, bytes);
 }
 
 }  // namespace aques::cli

@@ -12,6 +12,9 @@ namespace aques::cli {
 /// Whoever reads standard output has gone, as `head` does once it has enough.
 struct ClosedPipe : std::exception {};
 
+/// Writes all of `bytes`. Throws ClosedPipe, or sql::Error.
+void write_whole(int descriptor, std::string_view bytes);
+
 /// Writes a result to a file, or else to standard output, with progress on standard error.
 class ResultPrinter : public agents::ResultView {
  public:

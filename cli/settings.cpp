@@ -135,6 +135,8 @@ void check_settings(const Settings& settings) {
   require(settings.advertise.empty() || is_address(settings.advertise), "\"advertise\"", "HOST:PORT");
   require(settings.advertise.empty() || settings.accepts_peers(), "\"advertise\"", R"(empty if "listen" is none)");
   settings.link_compression();
+  require(settings.max_clients > 0, "\"max_clients\"", "at least 1");
+  require(settings.client_idle_seconds > 0, "\"client_idle_seconds\"", "at least 1");
   require(settings.max_queries > 0, "\"max_queries\"", "at least 1");
   require(settings.max_connections > 0, "\"max_connections\"", "at least 1");
 

@@ -46,6 +46,8 @@ struct Settings {
   std::vector<std::string> host_names;       ///< Further names by which clients call this machine.
   std::string tls_certificate;               ///< The operator's PEM file, if any, relative to the folder.
   std::string tls_key;                       ///< Likewise.
+  unsigned max_clients = 500;                ///< Sessions of the PostgreSQL listener.
+  unsigned client_idle_seconds = 3600;       ///< After so long without a message, such a session is closed.
   std::vector<access::User> users;
   std::vector<PeerSettings> peers;
   std::vector<AgentProgram> agents;              ///< Programs that the node keeps running.

@@ -168,6 +168,8 @@ void read_node(const Json& json, Settings& settings) {
   fields.read("host_names", settings.host_names);
   fields.read("tls_certificate", settings.tls_certificate);
   fields.read("tls_key", settings.tls_key);
+  fields.read("max_clients", settings.max_clients);
+  fields.read("client_idle_seconds", settings.client_idle_seconds);
   fields.read("memory_limit_mb", memory_limit_mb);
   fields.read("max_queries", settings.max_queries);
   fields.read("max_connections", settings.max_connections);
@@ -196,6 +198,8 @@ Json to_json(const Settings& settings) {
             {"host_names", settings.host_names},
             {"tls_certificate", settings.tls_certificate},
             {"tls_key", settings.tls_key},
+            {"max_clients", settings.max_clients},
+            {"client_idle_seconds", settings.client_idle_seconds},
             {"memory_limit_mb", settings.memory_limit_bytes / bytes_per_mb},
             {"max_queries", settings.max_queries},
             {"max_connections", settings.max_connections},

@@ -44,6 +44,15 @@ AQUES_MEMBERS(Sharing, shared, onward, peers, tables)
 
 namespace aques::sql {
 
+void to_json(nlohmann::json& json, const Parameter& parameter) {
+  json = {{"type", parameter.type}, {"value", parameter.value ? nlohmann::json(*parameter.value) : nullptr}};
+}
+
+void from_json(const nlohmann::json& json, Parameter& parameter) {
+  parameter.type = json.value("type", "");
+  if (!json.at("value").is_null()) parameter.value = json.at("value").get<std::string>();
+}
+
 AQUES_MEMBERS(Audience, everyone, nodes)
 AQUES_MEMBERS(TableName, source, schema, table)
 AQUES_MEMBERS(Column, name, type, nullable, value, narrowing, opaque, distinct, low, high, width_bytes)
@@ -54,7 +63,7 @@ AQUES_MEMBERS(Table, name, node, dialect, from, version, columns, indexes, rows,
 AQUES_MEMBERS(TableVersion, name, version)
 AQUES_MEMBERS(Mention, parts, position, is_replica)
 AQUES_MEMBERS(Listed, name, node)
-AQUES_MEMBERS(Write, command, table, sql, takes_rows, is_borrowed, columns, pins, time_zone)
+AQUES_MEMBERS(Write, command, table, sql, takes_rows, is_borrowed, columns, pins, time_zone, parameters)
 AQUES_MEMBERS(BoundQuery, write, tree, tables, literals, time_zone, columns, mode, explain_as_json)
 AQUES_MEMBERS(Fragment, node, dialect, sql, columns, distinct, tables, signature, whole_table, catalog_rows, blocks,
               part_alias)

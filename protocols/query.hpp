@@ -31,6 +31,7 @@ constexpr auto query_leading = [] {
       {parsing,    from_child(tell),       &F::ask_optimizer,        optimizing},
       {parsing,    from_child(insert),     &F::plan_write,           optimizing},
       {parsing,    from_child(achieve),    &F::send_to_store,        opening},
+      {parsing,    from_child(reply),      &F::pass_description,     finish},
       {optimizing, from_child(tell),       &F::send_to_task_manager, opening},
       {opening,    from_child(reply),      &F::open_stream,          running},
       {running,    from_child(tell),       &F::pass_on,              streaming},

@@ -15,7 +15,8 @@ lint() {
   matching '^dev$|^\.ci/run$|\.sh$' "$@" | xargs -r "$tools/shellcheck" --external-sources
   matching '\.py$' "$@" | xargs -r "$tools/ruff" check --quiet
   matching '\.py$' "$@" | xargs -r "$tools/ruff" format --quiet --check
-  matching '\.py$' "$@" | xargs -r "$tools/mypy" --strict --python-version 3.13 --cache-dir build/mypy
+  matching '\.py$' "$@" | xargs -r "$tools/mypy" --strict --python-version 3.13 --cache-dir build/mypy \
+    --python-executable "$AQUES_PREFIX/bin/python"
   matching '\.cpp$' "$@" | xargs -r -n 1 -P "$(nproc)" "$tools/clang-tidy" --quiet -p build \
     --extra-arg="--gcc-toolchain=$AQUES_PREFIX" --extra-arg=--target=x86_64-conda-linux-gnu \
     --extra-arg="--sysroot=$AQUES_PREFIX/x86_64-conda-linux-gnu/sysroot"

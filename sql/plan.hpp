@@ -8,6 +8,7 @@
 
 #include "sql/catalog/table.hpp"
 #include "sql/pages/columns.hpp"
+#include "sql/parameter.hpp"
 
 namespace aques::sql {
 
@@ -24,6 +25,7 @@ struct Write {
   ResultColumns columns;     ///< Of those rows, or of a view.
   std::vector<Pin> pins;     ///< Of a view.
   std::string time_zone;     ///< As in Evaluate.
+  Parameters parameters;     ///< Of `sql`, where the store binds it.
 };
 
 /// A query whose names and types are checked.

@@ -16,6 +16,7 @@ if with_sql
   subdir('agents')
   subdir('sources')
   subdir('cli')
+  subdir('clients')
   subdir('tpch')
   subdir('exactness')
 endif

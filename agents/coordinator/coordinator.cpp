@@ -92,6 +92,12 @@ class Coordinator {
     dialog.send(eos, message);
   }
 
+  static void pass_description(Dialog& dialog, const Message& header, Query& query) {
+    query.line->failure.clear();
+    dialog.send(reply, header);
+    dialog.send(eos, Totals{});
+  }
+
   static void pass_on(Dialog& dialog, const Message& message) { dialog.send(message.performative(), message); }
 
   static void open_stream(Dialog& dialog, const Message& header, Query& query) {

@@ -87,6 +87,11 @@ void run_query(const AgentHandle& gui, const Evaluate& query, ResultView& view, 
   show(gui, Message({.performative = evaluate, .receiver = facilitator_name}, query), view, stop, principal);
 }
 
+Conversation open_query(const AgentHandle& gui, const Evaluate& query, const Principal& principal) {
+  return gui.issue(client_querying<Gui>, {Message({.performative = evaluate, .receiver = facilitator_name}, query)},
+                   principal);
+}
+
 std::string keep_query(const AgentHandle& gui, const Keep& order, const std::stop_token& stop,
                        const Principal& principal) {
   const Conversation conversation = gui.ask(keeper_name, keep_protocol, achieve, order, principal);

@@ -29,6 +29,9 @@ std::vector<Protocol> gui_tables();
 void run_query(const AgentHandle& gui, const protocols::Evaluate& query, ResultView& view, const std::stop_token& stop,
                const Principal& principal = {});
 
+/// The same, for a client that takes the messages at its own pace, and gives a `credit` for each page.
+Conversation open_query(const AgentHandle& gui, const protocols::Evaluate& query, const Principal& principal);
+
 // Results that outlive their clients. Each belongs to the principal that asked for it, and does not exist for any
 // other. An id ends in `@PEER` if a peer keeps the result. All of these throw Failure.
 

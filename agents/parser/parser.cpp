@@ -30,7 +30,8 @@ class Parser {
   void parse(Dialog& dialog, const Message& message, Query& query) const {
     work(dialog, [this, &query, message, asker = dialog.principal().kind](Worker& worker) {
       query.order = message.content<Parse>();
-      query.statement = std::make_unique<sql::Statement>(std::exchange(query.order.request.sql, {}), settings_.node);
+      query.statement = std::make_unique<sql::Statement>(std::exchange(query.order.request.sql, {}), settings_.node,
+                                                         query.order.request.describes);
       if (query.statement->writes()) allow_write(asker);
       worker.post(ready);
     });
@@ -51,7 +52,16 @@ class Parser {
   void bind(Dialog& dialog, const Message& message, Query& query) const {
     work(dialog, [this, &query, message](Worker& worker) {
       auto found = message.content<Found>();
-      sql::BoundQuery bound = bound_to(found, query);
+      const Evaluate& request = query.order.request;
+      if (request.describes) {
+        auto [types, columns] = guarded(
+            found, [&] { return query.statement->describe(engine_, found.tables, found.listing, request.parameters); });
+        return worker.post(reply, Header{.columns = std::move(columns), .parameters = std::move(types)});
+      }
+      sql::BoundQuery bound = guarded(found, [&] {
+        return query.statement->bind(engine_, found.tables, found.listing, request.time_zone, request.parameters);
+      });
+      query.order.request.parameters.clear();
       const bool writes = query.statement->writes();
       if (writes && !bound.write.takes_rows)
         return worker.post(achieve, Planned{query.order.request, {}, std::move(bound.write)});
@@ -78,9 +88,10 @@ class Parser {
                     "a node, made by `aques init`, can have tables of its own");
   }
 
-  sql::BoundQuery bound_to(const Found& found, const Query& query) const {
+  template <class Binding>
+  static std::invoke_result_t<Binding> guarded(const Found& found, const Binding& binding) {
     try {
-      return query.statement->bind(engine_, found.tables, found.listing, query.order.request.time_zone);
+      return binding();
     } catch (const std::exception& failure) {
       // An error that has no place in the asker's text may be from within a view.
       if (sql::to_error(failure).position || !std::ranges::any_of(found.tables, reads_hidden)) throw;

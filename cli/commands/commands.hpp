@@ -9,6 +9,7 @@ namespace aques::cli {
 
 void add_query_command(CLI::App& program);
 void add_result_command(CLI::App& program);
+void add_shell_command(CLI::App& program);
 void add_init_command(CLI::App& program);
 void add_source_command(CLI::App& program);
 void add_id_command(CLI::App& program);

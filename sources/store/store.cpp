@@ -12,6 +12,7 @@
 #include "sources/common/version.hpp"
 #include "sources/duckdb/instance.hpp"
 #include "sources/store/notes.hpp"
+#include "sql/bind/parameters.hpp"
 #include "sql/bind/write_statement.hpp"
 #include "sql/time_zone.hpp"
 #include "sql/types.hpp"
@@ -72,7 +73,7 @@ class Transaction {
           "SHOW TABLES FROM local lists them, and CREATE TABLE makes one");
     }
     if (write.takes_rows) stage(write.columns, rows, stop);
-    const auto result = checked(connection_.Query(std::move(parsed.statement)));
+    const auto result = run(std::move(parsed.statement), write.takes_rows ? sql::Parameters() : write.parameters);
     const uint64_t count = result->RowCount() == 0 ? 0 : result->GetValue(0, 0).GetValue<uint64_t>();
     const std::string note = note_of(write);
     if (!note.empty() && (write.command != "INSERT" || before[0][1].ToString() != note)) {
@@ -89,6 +90,14 @@ class Transaction {
       duckdb::unique_ptr<duckdb::MaterializedQueryResult> result) {
     if (result->HasError()) result->ThrowError();
     return result;
+  }
+
+  duckdb::unique_ptr<duckdb::MaterializedQueryResult> run(duckdb::unique_ptr<duckdb::SQLStatement> statement,
+                                                          const sql::Parameters& parameters) {
+    auto values = sql::parameter_values(*connection_.context, *statement, parameters);
+    const auto pending = connection_.PendingQuery(std::move(statement), values, false);
+    if (pending->HasError()) pending->ThrowError();
+    return checked(duckdb::unique_ptr_cast<duckdb::QueryResult, duckdb::MaterializedQueryResult>(pending->Execute()));
   }
 
   void stage(const sql::ResultColumns& columns, sql::Input& rows, const std::stop_token& stop) {

@@ -40,9 +40,6 @@ void check_access(QueryNode& query) {
                    },
                .expression =
                    [](ParsedExpression& expr) {
-                     if (expr.GetExpressionClass() == ExpressionClass::PARAMETER) {
-                       throw Error("the query has a parameter, " + expr.ToString() + ", and no value for it");
-                     }
                      if (expr.GetExpressionClass() != ExpressionClass::FUNCTION) return;
                      const std::string name = StringUtil::Lower(expr.Cast<FunctionExpression>().function_name);
                      if (std::ranges::contains(prying_functions, name) || name.starts_with("aques_") ||

@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "sql/bind/access.hpp"
+#include "sql/bind/parameters.hpp"
 #include "sql/bind/table_refs.hpp"
 #include "sql/bind/write_statement.hpp"
 #include "sql/error.hpp"
@@ -124,7 +125,8 @@ struct Statement::Parsed {
   Write write;
 };
 
-Statement::Statement(const std::string& sql, const std::string& node) : parsed_(std::make_unique<Parsed>()) {
+Statement::Statement(const std::string& sql, const std::string& node, bool is_only_described)
+    : parsed_(std::make_unique<Parsed>()) {
   auto statement = parse_one(sql);
   if (statement->type == StatementType::EXPLAIN_STATEMENT) {
     auto& explain = statement->Cast<ExplainStatement>();
@@ -135,6 +137,8 @@ Statement::Statement(const std::string& sql, const std::string& node) : parsed_(
   if (statement->type == StatementType::MULTI_STATEMENT) {
     throw Error("PIVOT must be told which values become columns", "list them: ON year IN (2025, 2026)");
   }
+  if (is_only_described && statement->type != StatementType::SELECT_STATEMENT)
+    statement = query_like(std::move(statement));
   if (statement->type != StatementType::SELECT_STATEMENT) {
     const WriteStatement write = as_write(std::move(statement));
     if (parsed_->mode != Mode::rows) throw Error("EXPLAIN takes a query, not " + write.command);
@@ -163,13 +167,14 @@ bool Statement::shows_catalog() const { return parsed_->needs.listed_source || p
 bool Statement::writes() const { return !parsed_->write.command.empty(); }
 
 BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& tables, const std::vector<Listed>& listing,
-                           const std::string& time_zone) const {
+                           const std::string& time_zone, const Parameters& parameters) const {
   BoundQuery bound{.mode = parsed_->mode, .explain_as_json = parsed_->explain_as_json, .write = parsed_->write};
   if (writes()) bound.write.time_zone = time_zone;
   const bool makes_view = bound.write.command == "CREATE VIEW";
+  if (makes_view && !parameters.empty()) throw Error("a view cannot hold parameters");
   if (makes_view && shows_catalog()) throw Error("a view cannot hold SHOW or DESCRIBE");
   // Values are best typed by the columns that they go into, so the store binds them itself.
-  if (writes() && !makes_view && tables.empty() && !shows_catalog()) return bound;
+  if (writes() && !makes_view && tables.empty() && !shows_catalog()) return bound.write.parameters = parameters, bound;
 
   auto select = parsed_->select->Copy();
   bound.tables = replace_names(*select->Cast<SelectStatement>().node, tables, listing);
@@ -177,6 +182,7 @@ BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& table
   const Workspace workspace(engine, bound.tables, {});
   bound.time_zone = choose_time_zone(workspace.context(), time_zone);
   Planner planner(workspace.context());
+  planner.parameter_data = parameter_values(workspace.context(), *select, parameters);
   planner.CreatePlan(std::move(select));
   check_access(*planner.plan);
   // Which partitions of a view are read does depend on the values.
@@ -195,6 +201,15 @@ BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& table
     if (makes_view) bound.write.pins = pins_of(bound.write.table, tables);
   }
   return bound;
+}
+
+Signature Statement::describe(const Engine& engine, const std::vector<Table>& tables,
+                              const std::vector<Listed>& listing, const Parameters& parameters) const {
+  const auto select = parsed_->select->Copy();
+  const Workspace workspace(engine, replace_names(*select->Cast<SelectStatement>().node, tables, listing), {});
+  Signature signature = signature_of(workspace.context(), *select, parameters);
+  if (parsed_->mode != Mode::rows) signature.columns = {{"plan", "VARCHAR"}};
+  return signature;
 }
 
 }  // namespace aques::sql

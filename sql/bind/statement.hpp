@@ -6,6 +6,7 @@
 
 #include "sql/catalog/names.hpp"
 #include "sql/engine.hpp"
+#include "sql/parameter.hpp"
 #include "sql/plan.hpp"
 
 namespace aques::sql {
@@ -18,7 +19,8 @@ inline constexpr size_t max_sql_bytes = size_t{8} << 20;
 class Statement {
  public:
   /// Throws Error for wrong syntax, and for what would change a source. `node` is this node's name.
-  explicit Statement(const std::string& sql, const std::string& node = {});
+  /// A write that `is_only_described` becomes a query that takes the same parameters.
+  explicit Statement(const std::string& sql, const std::string& node = {}, bool is_only_described = false);
   ~Statement();
 
   /// The tables that it names, in order.
@@ -31,7 +33,10 @@ class Statement {
 
   /// Checks names and types, given the table that each mention means and, if it lists them, all tables.
   BoundQuery bind(const Engine& engine, const std::vector<Table>& tables, const std::vector<Listed>& listing,
-                  const std::string& time_zone = {}) const;
+                  const std::string& time_zone = {}, const Parameters& parameters = {}) const;
+  /// The same, to find only its columns and the types of its parameters, whose values are not read.
+  Signature describe(const Engine& engine, const std::vector<Table>& tables, const std::vector<Listed>& listing,
+                     const Parameters& parameters) const;
 
  private:
   struct Parsed;

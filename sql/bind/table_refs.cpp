@@ -30,6 +30,9 @@ std::vector<Mention> mentions_of(const TableRef& ref) {
     const auto& table = ref.Cast<BaseTableRef>();
     Mention mention{{table.catalog_name, table.schema_name}, position_of(ref.query_location)};
     std::erase(mention.parts, "");
+    // PostgreSQL's clients know a further schema of a source as "source.schema".
+    if (const size_t dot = table.schema_name.find('.'); dot != std::string::npos && table.catalog_name.empty())
+      mention.parts = {table.schema_name.substr(0, dot), table.schema_name.substr(dot + 1)};
     mention.parts.push_back(table.table_name);
     if (table.at_clause)
       throw Error("a source's tables have no earlier versions to read with AT", "", mention.position);

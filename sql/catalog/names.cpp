@@ -24,7 +24,10 @@ bool could_mean(const Mention& mention, const TableName& name) {
   const auto& parts = mention.parts;
   if (!same_name(parts.back(), name.table)) return false;
   if (parts.size() == 1) return true;
-  if (parts.size() == 2) return could_mean_source(parts[0], name.source) || same_name(parts[0], name.schema);
+  if (parts.size() == 2) {
+    return could_mean_source(parts[0], name.source) || same_name(parts[0], name.schema) ||
+           (parts[0].contains('.') && same_name(parts[0], name.source + "." + name.schema));
+  }
   const bool is_default = name.schema.empty() && (same_name(parts[1], "public") || same_name(parts[1], "main"));
   return could_mean_source(parts[0], name.source) && (is_default || same_name(parts[1], name.schema));
 }

@@ -1,0 +1,39 @@
+#pragma once
+// Private to this folder: the rows that the catalog's tables are views of.
+
+#include <set>
+
+#include "sql/postgres_catalog/translation.hpp"
+
+namespace aques::sql::pg {
+
+/// Gathers the facts for one query, each at most once.
+class Facts {
+ public:
+  /// A table whose name or number is among `mentioned` is described afresh, and the others as the node remembers them.
+  Facts(const SessionFacts& session, Inventory* inventory, std::set<std::string> mentioned);
+
+  /// The columns of the facts of this name, as `from_json` takes them. Empty if there are none.
+  static std::string_view shape(std::string_view name);
+  /// Their rows, as JSON.
+  std::string rows(std::string_view name);
+
+ private:
+  struct Relation {
+    Listed listed;
+    int32_t oid = 0;
+    Table table;
+  };
+
+  std::vector<Relation>& listed();
+  std::vector<Relation>& described();
+
+  const SessionFacts& session_;
+  Inventory* inventory_;
+  std::set<std::string> mentioned_;
+  std::optional<std::vector<Relation>> relations_;
+  std::map<std::string, int32_t> schemas_;
+  bool is_described_ = false;
+};
+
+}  // namespace aques::sql::pg
