@@ -17,6 +17,7 @@ if with_sql
   subdir('sources')
   subdir('cli')
   subdir('clients')
+  subdir('network')
   subdir('tpch')
   subdir('exactness')
 endif
