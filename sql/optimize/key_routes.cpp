@@ -14,6 +14,15 @@ using Key = std::vector<std::optional<ColumnBinding>>;
 /// Keys are taken to be among those that the other table has, but for this factor. See Estimator::selectivity.
 constexpr double max_unused_keys = 1.5;
 
+/// How many keys would match every row of a column without statistics. A small table is most often a dimension that
+/// has them all, but may be a list of picks; where that costs little to find out, it is taken to have half.
+double guessed_domain(double origin, double target) {
+  constexpr double max_cheap_keys = 1000;
+  constexpr double least_rows_per_key = 100;
+  const bool is_cheap = origin <= max_cheap_keys && origin * least_rows_per_key <= target;
+  return is_cheap ? 2 * origin : std::min(origin, target);
+}
+
 /// The column that `expr` is, looking through casts that keep every value.
 std::optional<ColumnBinding> underlying(const Expression& expr) {
   if (expr.GetExpressionClass() != ExpressionClass::BOUND_CAST) return as_column(expr);
@@ -247,7 +256,7 @@ class RouteFinder {
       single.columns = {{table.columns[position].name, type_text(term.type), is_bared ? term.bare : term.sql}};
       single.keys = std::min(from.present(), origin_rows);
       single.domain = to.distinct > 0 ? std::clamp(from.domain(), to.distinct, max_unused_keys * to.distinct)
-                                      : std::min(from.domain(), to.domain());
+                                      : guessed_domain(from.domain(), to.domain());
       single.indexed = std::ranges::any_of(table.indexes, [&](const auto& index) { return index.at(0) == position; });
       if (!single.keeps_nulls && composite_positions.insert(position).second) {
         composite.from_columns.push_back(output);

@@ -187,6 +187,7 @@ TEST_CASE_FIXTURE(Partitions, "a replica stands in for one that is down, and a m
 
   std::filesystem::remove(data.path() / "w.sqlite");
   const Outcome missing = office.query(count);
+  INFO(missing.err);
   CHECK(missing.status == 1);
   CHECK(missing.err.contains("w.sqlite"));
   CHECK(missing.err.contains("s.sqlite"));
