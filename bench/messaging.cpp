@@ -244,7 +244,7 @@ double first_transfer(double rate, int pages) {
   const std::chrono::duration<double, std::nano> elapsed = Clock::now() - began;
   const LinkStatus link = far.status().links.at(0);
   std::cout << "figures " << static_cast<double>(link.bytes_sent) / pages / Pager::page_bytes << ' '
-            << link.bytes_per_second << ' ' << waited.count() << ' ';
+            << link.bytes_per_second << ' ' << waited.count() << '\n';
   return elapsed.count() / pages;
 }
 

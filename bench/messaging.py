@@ -34,7 +34,9 @@ def latencies(report: Report, title: str, case: str, at_least: float) -> None:
 
 
 def first_transfer(report: Report, title: str, case: str) -> None:
-    *_, share, rate, wait, _, page = output(PROJECT / "build/bench/messaging", case, ".").split()
+    words = output(PROJECT / "build/bench/messaging", case, ".").split()
+    share, rate, wait = words[words.index("figures") + 1 :][:3]
+    page = words[-1]
     print(f"A new link's first transfer, {title}")
     report.figure("  contents delivered", 256 * 1024 / float(page) * 1000, "MB/s")
     report.figure("  bytes on the wire", 100 * float(share), "%")

@@ -66,6 +66,7 @@ class Ncc::Loop {
 
  private:
   static constexpr std::size_t min_burst = 32;
+  static constexpr std::size_t max_burst = 128;
   static constexpr std::size_t max_logged_keys = 100;
 
   void run() {
@@ -138,15 +139,17 @@ class Ncc::Loop {
     }
   }
 
-  // A frame costs as much as a hundred messages, so in a burst it pays to let the senders finish first.
+  // A frame costs as much as a hundred messages, so in a burst it pays to let the senders finish first. But a long
+  // burst goes in parts, so that the peer works on one while the next is encrypted.
   void read_element() {
-    for (std::size_t total = 0; total < ring_capacity; sched_yield()) {
-      const std::span<const BlockOffset> messages = endpoint_.take();
+    for (std::size_t total = 0; total < max_burst;) {
+      const std::span<const BlockOffset> messages = endpoint_.take(max_burst);
       for (const BlockOffset offset : messages) {
         endpoint_.consume(offset, [this](const Message& message) { pass_on(message); });
       }
       total += messages.size();
       if (messages.size() < min_burst) break;
+      if (total < max_burst) sched_yield();
     }
     for (const auto& link : links_) link->flush();
   }

@@ -8,7 +8,7 @@ namespace aques {
 namespace {
 
 constexpr std::size_t min_timed_batch = 8;
-constexpr std::size_t max_actions_per_call = 64;
+constexpr std::size_t max_actions_per_call = 128;
 constexpr std::chrono::microseconds quick_action{2};
 
 }  // namespace

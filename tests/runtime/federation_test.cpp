@@ -86,7 +86,7 @@ struct Burster {
   };
   void open(Dialog& dialog, const Message& message, Order& order) {
     order = {message.content<std::pair<int, std::size_t>>(), go.subscribe(dialog)};
-    dialog.send(ready);
+    opened = true;
   }
   void burst(Dialog& dialog, const Message&, Order& order) {
     for (int i = 0; i < order.pages.first; ++i) dialog.send(tell, bytes(page_of(i, order.pages.second)));
@@ -95,6 +95,7 @@ struct Burster {
   }
 
   Topic go;
+  std::atomic<bool> opened = false;
   std::atomic<bool> done = false;
   static constexpr auto protocol = aques::protocol<Burster, Order>(
       "burst", {{start, stream_all, &Burster::open, streaming}, {streaming, from_self(next), &Burster::burst, finish}});
@@ -339,7 +340,7 @@ TEST_CASE("what an agent has sent to a full receiver arrives after it has left")
     Stall slow(node, "slow", {});
     slow.end();
     const Conversation stream = slow.agent().ask("leaver", "burst", stream_all, std::pair(count, size));
-    REQUIRE(said(stream) == "ready");
+    REQUIRE(eventually([&] { return burster->opened.load(); }));
     slow.begin();
     burster->go.publish(next);
     REQUIRE(eventually([&] { return burster->done.load(); }));
