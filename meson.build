@@ -50,6 +50,7 @@ if with_sql
   subdir('sql')
   subdir('sources')
   subdir('protocols')
+  subdir('web')
   subdir('agents')
   subdir('cli')
   aques_program = executable('aques', dependencies: cli_dep)

@@ -53,6 +53,19 @@ node_modules() {
   echo "$prefix/node_modules"
 }
 
+# Names the browser for the console's tests in $CHROMIUM. conda-forge has none, so root gets Debian's.
+find_chromium() {
+  CHROMIUM=${CHROMIUM:-$(type -P chromium chromium-browser google-chrome | head -n 1)} || true
+  if [[ -z $CHROMIUM ]] && ((EUID == 0)) && type -P apt-get >/dev/null; then
+    echo "Installing Debian's chromium" >&2
+    apt-get update -qq >&2
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -o DPkg::Lock::Timeout=600 --no-install-recommends chromium >&2
+    CHROMIUM=$(type -P chromium)
+  fi
+  [[ -n $CHROMIUM ]] || fail "error: the console's tests need Chromium" "hint: install it, or name it in \$CHROMIUM"
+  export CHROMIUM
+}
+
 # Puts the build environment first on PATH and points the compiler at it.
 activate() {
   AQUES_PREFIX=$(environment environment.yml)

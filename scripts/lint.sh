@@ -8,6 +8,17 @@ matching() {
   if (($#)); then printf '%s\n' "$@"; else git ls-files --cached --others --exclude-standard; fi | grep -E "$pattern" || true
 }
 
+page_files='^(web|tests/console)/.*\.(ts|js|css|json)$'
+
+lint_page() {
+  [[ -n $(matching "$page_files" "$@") ]] || return 0
+  node_modules web >/dev/null
+  node_modules tests/console >/dev/null
+  web/node_modules/.bin/biome check --error-on-warnings web tests/console
+  web/node_modules/.bin/tsc --project web
+  web/node_modules/.bin/tsc --project tests/console
+}
+
 lint() {
   local tools
   tools=$(environment environment-lint.yml)/bin
@@ -17,6 +28,7 @@ lint() {
   matching '\.py$' "$@" | xargs -r "$tools/ruff" format --quiet --check
   matching '\.py$' "$@" | xargs -r "$tools/mypy" --strict --python-version 3.13 --cache-dir build/mypy \
     --python-executable "$AQUES_PREFIX/bin/python"
+  lint_page "$@"
   matching '\.cpp$' "$@" | xargs -r -n 1 -P "$(nproc)" "$tools/clang-tidy" --quiet -p build \
     --extra-arg="--gcc-toolchain=$AQUES_PREFIX" --extra-arg=--target=x86_64-conda-linux-gnu \
     --extra-arg="--sysroot=$AQUES_PREFIX/x86_64-conda-linux-gnu/sysroot"
@@ -27,4 +39,8 @@ format() {
   tools=$(environment environment-lint.yml)/bin
   matching '\.[ch]pp$' "$@" | xargs -r "$tools/clang-format" -i
   matching '\.py$' "$@" | xargs -r "$tools/ruff" format --quiet
+  if [[ -n $(matching "$page_files" "$@") ]]; then
+    activate
+    "$(node_modules web)/.bin/biome" check --write --linter-enabled=false web tests/console
+  fi
 }

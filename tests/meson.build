@@ -18,6 +18,7 @@ if with_sql
   subdir('cli')
   subdir('clients')
   subdir('network')
+  subdir('console')
   subdir('tpch')
   subdir('exactness')
 endif

@@ -25,4 +25,6 @@ wire_lib = static_library('aques-wire',
   dependencies: [access_dep, icu_dep])
 wire_dep = declare_dependency(link_with: wire_lib, dependencies: access_dep)
 
-faces_dep = declare_dependency(dependencies: [wire_dep])
+subdir('http')
+
+faces_dep = declare_dependency(dependencies: [http_dep, wire_dep])

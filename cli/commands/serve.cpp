@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "agents/gui/gui.hpp"
+#include "agents/gui/http/console.hpp"
 #include "agents/gui/wire/server.hpp"
 #include "cli/admin.hpp"
 #include "cli/commands/commands.hpp"
@@ -53,10 +54,13 @@ void serve(const Arguments& arguments) {
   const wire::Server wire(
       gui, node.engine(), node.accounts(),
       {wire_place, settings.max_clients, std::chrono::seconds(settings.client_idle_seconds), node.spill_folder()});
+  http::Console console(node.federation(), gui, node.accounts(), console_listening(settings));
   lock.reset();
   std::cout << std::format("ready: node \"{}\" accepts PostgreSQL clients at {}, and {}", settings.name,
                            wire_place.address(), settings.describe_peer_port())
-            << (text_port ? std::format(" and KQML text at 127.0.0.1:{}\n", text_port->port()) : "\n") << std::flush;
+            << (text_port ? std::format(" and KQML text at 127.0.0.1:{}\n", text_port->port()) : "\n")
+            << std::format("console: {} (the link logs the administrator in, once)\n", console.administrator_link())
+            << std::flush;
   interrupt.wait();
 }
 

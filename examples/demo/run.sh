@@ -1,6 +1,11 @@
 #!/usr/bin/env bash
 # Runs one query across two nodes on generated data, and shows how it was answered. `./dev demo` starts it.
+# With --console, the nodes then keep running for a browser.
 set -euo pipefail
+if (($# > 1)) || [[ ${1:---console} != --console ]]; then
+  echo "usage: ./dev demo [--console]" >&2
+  exit 2
+fi
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 PATH=$(dirname "${AQUES:-$here/../../build/aques}"):$PATH
 folder=$(mktemp -d)
@@ -93,3 +98,11 @@ cat <<'TEXT'
 A source is a database's URL, or the path of a SQLite or DuckDB database, a CSV, Parquet or JSON file, a glob or
 a folder. `build/aques --help` lists the commands that link sites, as this demo did.
 TEXT
+
+if (($#)); then
+  aques query --node office --detach "$query" >/dev/null 2>&1
+  heading "The office's console is running. Ctrl-C stops the demo and removes its data"
+  grep '^console' office.log
+  trap exit INT TERM
+  wait
+fi

@@ -26,6 +26,7 @@ class Encoder {
 
 std::unique_ptr<Encoder> make_table_encoder(const Output& output);
 std::unique_ptr<Encoder> make_csv_encoder(const Output& output);
+std::unique_ptr<Encoder> make_spreadsheet_encoder(const Output& output);
 std::unique_ptr<Encoder> make_json_encoder(const Output& output);
 std::unique_ptr<Encoder> make_parquet_encoder(const Output& output);
 std::unique_ptr<Encoder> make_text_encoder(const Output& output);

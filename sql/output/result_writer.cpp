@@ -14,6 +14,7 @@ std::unique_ptr<Encoder> make_encoder(Format format, const Output& output) {
   switch (format) {
     case Format::table: return make_table_encoder(output);
     case Format::csv: return make_csv_encoder(output);
+    case Format::spreadsheet: return make_spreadsheet_encoder(output);
     case Format::json: return make_json_encoder(output);
     case Format::parquet: return make_parquet_encoder(output);
     case Format::text: return make_text_encoder(output);

@@ -9,8 +9,9 @@
 
 namespace aques::sql {
 
-/// How a result is written. `text` prints each value as it is, on a line of its own.
-enum class Format { table, csv, json, parquet, text };
+/// How a result is written. `text` prints each value as it is, on a line of its own. `spreadsheet` is CSV in which
+/// no text can pass for a formula.
+enum class Format { table, csv, spreadsheet, json, parquet, text };
 
 /// Takes the output in order, one call at a time, though not always on the writer's thread. It may block and throw.
 using ByteSink = std::function<void(std::string_view bytes)>;
