@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -16,6 +16,7 @@ from systems import CUT_OFF_SECONDS, Ask, aques_node, ask_aques
 ENOUGH_SECONDS = 2
 
 Queries = dict[int, Expected]
+Meter = Callable[[], int]  # the bytes moved so far
 
 
 @dataclass
@@ -56,16 +57,16 @@ def source_bytes() -> int:
     return int(Path("/sys/class/net/lo/statistics/rx_bytes").read_text()) - int(ipv6["Ip6InOctets"])
 
 
-def run_once(ask: Ask, query: Expected, is_peer: bool) -> Outcome:
+def run_once(ask: Ask, query: Expected, is_peer: bool, meter: Meter) -> Outcome:
     rows, error = None, None
-    bytes_before, started = source_bytes(), time.perf_counter()
+    bytes_before, started = meter(), time.perf_counter()
     try:
         rows = ask(query.sql)
     except TimeoutError:
         pass
     except RuntimeError as failure:
         error = str(failure) or "no message"
-    seconds, megabytes = time.perf_counter() - started, (source_bytes() - bytes_before) / 1e6
+    seconds, megabytes = time.perf_counter() - started, (meter() - bytes_before) / 1e6
     if error:
         return Outcome(seconds, megabytes, error=error)
     if rows is None:
@@ -73,13 +74,13 @@ def run_once(ask: Ask, query: Expected, is_peer: bool) -> Outcome:
     return Outcome(seconds, megabytes, difference=query.difference(rows, rounded=is_peer))
 
 
-def run(name: str, ask: Ask, queries: Queries, repeats: int, is_peer: bool) -> Outcomes:
+def run(name: str, ask: Ask, queries: Queries, repeats: int, is_peer: bool, meter: Meter = source_bytes) -> Outcomes:
     """Each query's median run. Every answer is checked, and the first fault ends the query's runs."""
     outcomes = {}
     for number, query in queries.items():
-        runs = [run_once(ask, query, is_peer)]
+        runs = [run_once(ask, query, is_peer, meter)]
         while len(runs) < repeats and runs[-1].is_right and sum(one.seconds for one in runs) < ENOUGH_SECONDS:
-            runs.append(run_once(ask, query, is_peer))
+            runs.append(run_once(ask, query, is_peer, meter))
         outcome = runs[-1]
         if outcome.is_right:
             outcome = Outcome(median(one.seconds for one in runs), median(one.megabytes for one in runs))
@@ -89,12 +90,16 @@ def run(name: str, ask: Ask, queries: Queries, repeats: int, is_peer: bool) -> O
     return outcomes
 
 
-def run_aques(sites: Sites, sources: Sequence[Source], queries: Queries, repeats: int) -> Outcomes:
+def run_warm(node: Path, queries: Queries, repeats: int, meter: Meter = source_bytes) -> Outcomes:
     """Warms a new node with one pass. Its plans may differ from later ones, so a fault there counts too."""
+    outcomes = run("aques", ask_aques(node), queries, repeats=1, is_peer=False, meter=meter)
+    right = {number: query for number, query in queries.items() if outcomes[number].is_right}
+    return outcomes | (run("aques", ask_aques(node), right, repeats, is_peer=False, meter=meter) if repeats else {})
+
+
+def run_aques(sites: Sites, sources: Sequence[Source], queries: Queries, repeats: int) -> Outcomes:
     with aques_node(sites, sources) as node:
-        outcomes = run("aques", ask_aques(node), queries, repeats=1, is_peer=False)
-        right = {number: query for number, query in queries.items() if outcomes[number].is_right}
-        return outcomes | (run("aques", ask_aques(node), right, repeats, is_peer=False) if repeats else {})
+        return run_warm(node, queries, repeats)
 
 
 def warm_up(ask: Ask, queries: Queries) -> None:
@@ -102,6 +107,12 @@ def warm_up(ask: Ask, queries: Queries) -> None:
     for query in queries.values():
         with contextlib.suppress(TimeoutError, RuntimeError):
             ask(query.sql)
+
+
+def count_faults(columns: dict[str, Outcomes]) -> int:
+    """Failures and wrong answers of any system, and the queries of ours that were cut off."""
+    faults = [one for outcomes in columns.values() for one in outcomes.values() if one.error or one.difference]
+    return len(faults) + sum(one.cut_off for name in ("aques", "first") for one in columns.get(name, {}).values())
 
 
 def mean_seconds(outcomes: Outcomes) -> float:

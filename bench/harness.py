@@ -78,8 +78,11 @@ def psql(url: str, *statements: str) -> str:
     return output("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", url, *(f"--command={sql}" for sql in statements))
 
 
-def init_node(folder: Path) -> None:
-    output(AQUES, "init", folder, "--name", folder.name, "--port", str(free_port(4)))
+def init_node(folder: Path, host: str | None = None) -> None:
+    """With a `host`, its peers reach it there."""
+    port = free_port(4)
+    reachable = ("--listen", host, "--advertise", f"{host}:{port + 2}") if host else ()
+    output(AQUES, "init", folder, "--name", folder.name, "--port", str(port), *reachable)
 
 
 @contextlib.contextmanager

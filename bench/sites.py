@@ -4,7 +4,7 @@ import contextlib
 import fcntl
 import signal
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -28,6 +28,8 @@ SERVER_OPTIONS = {
     "mysql": ("--innodb-buffer-pool-size=1G", "--tls-version=", "--secure-file-priv="),
 }
 
+Address = tuple[str, int]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -37,7 +39,7 @@ class Source:
 
 
 @contextlib.contextmanager
-def shared_server(kind: str, name: str) -> Iterator[int]:
+def shared_server(kind: str, name: str, *options: str) -> Iterator[int]:
     """Starts the server, unless another run of the benchmark is holding it."""
     with (DATA / f"{name}.port").open("a+") as file:
         try:
@@ -50,7 +52,7 @@ def shared_server(kind: str, name: str) -> Iterator[int]:
             yield int(file.read())
             return
         file.truncate(0)
-        with server(kind, name, *SERVER_OPTIONS[kind]) as port:
+        with server(kind, name, *SERVER_OPTIONS[kind], *options) as port:
             print(port, file=file, flush=True)
             yield port
 
@@ -58,15 +60,23 @@ def shared_server(kind: str, name: str) -> Iterator[int]:
 class Sites:
     """A data set's running servers."""
 
-    def __init__(self, dataset: Dataset, ports: dict[str, int]) -> None:
+    def __init__(
+        self, dataset: Dataset, ports: dict[str, int], name: str, far: Mapping[str, Address] | None = None
+    ) -> None:
+        """Their data is kept under `name`. The sources in `far` are on other servers than these."""
         self.dataset = dataset
         self.ports = ports
+        self.name = name
+        self.far = far or {}
+
+    def address(self, source: Source) -> Address:
+        return self.far.get(source.name) or ("127.0.0.1", self.ports[source.kind])
 
     def postgres_url(self, database: str) -> str:
         return f"postgresql://postgres@127.0.0.1:{self.ports['postgres']}/{database}"
 
     def folder(self, source: Source) -> Path:
-        return DATA / f"{self.dataset.name}-{source.kind}" / source.name
+        return DATA / f"{self.name}-{source.kind}" / source.name
 
     def url(self, source: Source) -> str:
         """The source as AQuES names it."""
@@ -160,16 +170,17 @@ class Sites:
 
 
 @contextlib.contextmanager
-def sites(dataset: Dataset, sources: Iterable[Source]) -> Iterator[Sites]:
+def sites(dataset: Dataset, sources: Iterable[Source], name: str = "", options: Sequence[str] = ()) -> Iterator[Sites]:
     """Runs the servers that these sources need, with the sources loaded and in cache."""
     dataset.generate()
+    name = name or dataset.name
     distinct = list(dict.fromkeys(sources))
     with contextlib.ExitStack() as stack:
         kinds = {source.kind for source in distinct if source.kind in SERVER_OPTIONS}
         ports: dict[str, int] = {
-            kind: stack.enter_context(shared_server(kind, f"{dataset.name}-{kind}")) for kind in kinds
+            kind: stack.enter_context(shared_server(kind, f"{name}-{kind}", *options)) for kind in kinds
         }
-        running = Sites(dataset, ports)
+        running = Sites(dataset, ports, name)
         for source in distinct:
             running.load(source)
         for source in distinct:

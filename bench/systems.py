@@ -51,7 +51,8 @@ def trino_server(sites: Sites, sources: Sequence[Source]) -> contextlib.Abstract
     catalogs: dict[str, Properties] = {}
     for source in sources:
         if source.kind == "postgres":
-            url = f"jdbc:postgresql://127.0.0.1:{sites.ports['postgres']}/{source.name}"
+            host, port = sites.address(source)
+            url = f"jdbc:postgresql://{host}:{port}/{source.name}"
             catalogs[source.name] = {"connector.name": "postgresql", "connection-url": url}
             catalogs[source.name]["connection-user"] = "postgres"
         elif source.kind == "mysql":
@@ -93,7 +94,8 @@ def create_foreign_tables(sites: Sites, sources: Sequence[Source]) -> str:
         statements = ["CREATE EXTENSION postgres_fdw"]
         for source in sources:
             name = source.name
-            options = f"host '127.0.0.1', port '{port}', dbname '{name}', use_remote_estimate 'on', fetch_size '10000'"
+            host, far_port = sites.address(source)
+            options = f"host '{host}', port '{far_port}', dbname '{name}', use_remote_estimate 'on', fetch_size '10000'"
             statements += [
                 f"CREATE SERVER {name} FOREIGN DATA WRAPPER postgres_fdw OPTIONS ({options})",
                 f"CREATE USER MAPPING FOR postgres SERVER {name} OPTIONS (user 'postgres')",
@@ -101,7 +103,7 @@ def create_foreign_tables(sites: Sites, sources: Sequence[Source]) -> str:
                 f"ANALYZE {', '.join(source.tables)}",
             ]
         psql(url, "BEGIN", *statements, "COMMIT")
-    psql(url, *(f"ALTER SERVER {source.name} OPTIONS (SET port '{port}')" for source in sources))
+    psql(url, *(f"ALTER SERVER {source.name} OPTIONS (SET port '{sites.address(source)[1]}')" for source in sources))
     return url
 
 

@@ -1,6 +1,7 @@
 """Runs TPC-H at scale 1 over three sources, beside Trino and postgres_fdw."""
 
 import argparse
+import functools
 from pathlib import Path
 
 from answers import Expected
@@ -8,6 +9,7 @@ from contest import (
     Outcomes,
     Queries,
     add_options,
+    count_faults,
     mean_seconds,
     print_table,
     run,
@@ -52,7 +54,7 @@ SUPPLY_QUERIES = (2, 11, 16)  # short ones that read every table of SUPPLY
 Results = dict[str, dict[str, Outcomes]]  # by placement, then by system
 
 
-def generate(file: Path) -> None:
+def generate(scale: float, file: Path) -> None:
     """Has Trino's generator write Parquet, which is much quicker than fetching its rows."""
     catalog = {"connector.name": "tpch", "tpch.column-naming": "STANDARD", "tpch.double-type-mapping": "DECIMAL"}
     script = (FOLDER / "schema.sql").read_text()
@@ -60,9 +62,18 @@ def generate(file: Path) -> None:
         for table, key in PRIMARY_KEYS.items():
             folder = file.with_name(table)
             place = f"format = 'PARQUET', external_location = '{folder.as_uri()}'"
-            client.query(f"CREATE TABLE hive.files.{table} WITH ({place}) AS SELECT * FROM tpch.sf1.{table}")
+            client.query(f'CREATE TABLE hive.files.{table} WITH ({place}) AS SELECT * FROM tpch."sf{scale:g}".{table}')
             script += f"INSERT INTO {table} FROM read_parquet('{folder}/[!.]*') ORDER BY {key};"
     duckdb(script, file)
+
+
+def dataset_at(scale: float) -> Dataset:
+    name = "tpch" if scale == 1 else f"tpch-{scale:g}"
+    return Dataset(name, functools.partial(generate, scale), PRIMARY_KEYS, INDEXES)
+
+
+def expected_answers(dataset: Dataset, numbers: list[int]) -> Queries:
+    return {number: Expected(dataset, (FOLDER / "queries" / f"{number:02}.sql").read_text()) for number in numbers}
 
 
 def run_first(running: Sites, queries: Queries) -> Outcomes:
@@ -95,9 +106,7 @@ def run_systems(running: Sites, queries: Queries, options: argparse.Namespace) -
 
 
 def judge(report: Report, placement: str, columns: dict[str, Outcomes]) -> None:
-    faults = [one for outcomes in columns.values() for one in outcomes.values() if one.error or one.difference]
-    faults += [one for name in ("aques", "first") for one in columns.get(name, {}).values() if one.cut_off]
-    report.figure("queries that failed or differ from DuckDB", len(faults), "", at_most=0)
+    report.figure("queries that failed or differ from DuckDB", count_faults(columns), "", at_most=0)
     if "aques" not in columns:
         return
     ours = columns["aques"]
@@ -128,13 +137,12 @@ def main() -> None:
     options = parser.parse_args()
     if not options.hold and {"aques", "first"} & set(options.systems):
         build("aques")
-    dataset = Dataset("tpch", generate, PRIMARY_KEYS, INDEXES)
+    dataset = dataset_at(1)
     with sites(dataset, sources_of(options.placements)) as running:
         if options.hold:
             running.hold({placement: PLACEMENTS[placement] for placement in options.placements})
             return
-        texts = {number: (FOLDER / "queries" / f"{number:02}.sql").read_text() for number in options.queries}
-        results = run_systems(running, {number: Expected(dataset, sql) for number, sql in texts.items()}, options)
+        results = run_systems(running, expected_answers(dataset, options.queries), options)
     report = Report()
     for placement, columns in results.items():
         if columns:
