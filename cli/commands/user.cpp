@@ -15,6 +15,7 @@ namespace {
 
 struct Arguments : NodeArguments {
   access::User user;
+  bool keeps_password = false;
 };
 
 /// The first line of standard input. A terminal does not show it.
@@ -48,11 +49,14 @@ std::string rights_of(const access::User& user) {
 void add(const Arguments& arguments) {
   const Settings before = read_settings(arguments.folder);
   access::User user = arguments.user;
-  user.verifier = access::Verifier::of(read_password()).text();
+  const auto known = std::ranges::find(before.users, user.name, &access::User::name);
+  if (arguments.keeps_password && known == before.users.end())
+    throw sql::Error("there is no user \"" + user.name + "\"");
+  user.verifier = arguments.keeps_password ? known->verifier : access::Verifier::of(read_password()).text();
   checking_call([&] { check_settings({.users = {user}}); });
   bool replaces = false;
   reconfigure(arguments.folder, [&](Settings& settings) {
-    replaces = std::erase_if(settings.users, [&](const auto& known) { return known.name == user.name; }) > 0;
+    replaces = std::erase_if(settings.users, [&](const auto& other) { return other.name == user.name; }) > 0;
     settings.users.push_back(user);
   });
   std::cout << std::format("{} user \"{}\", who may read {}\n", replaces ? "replaced" : "added", user.name,
@@ -97,6 +101,7 @@ void add_user_command(CLI::App& program) {
                     ->allow_extra_args(false);
   app.add_flag("--administrator", arguments.user.administrator, "Let the user read and change everything")
       ->excludes(grant);
+  app.add_flag("--keep-password", arguments.keeps_password, "Replace only the rights of a user who exists");
 
   add_node_command(user, "list", "List the users", "  aques user list ~/office", list);
 

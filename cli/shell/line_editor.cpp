@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <utility>
 
 namespace aques::cli {
 namespace {

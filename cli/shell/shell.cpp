@@ -131,11 +131,7 @@ class Shell {
     try {
       if (is_meta(entry)) return obey(trimmed(entry), sql), true;
       const auto tokens = sql::pg::tokenize(entry);
-      for (auto first = tokens.begin(); first < tokens.end();) {
-        const auto end = std::find_if(first, tokens.end(), [](const auto& token) { return token.is(";"); });
-        if (end != first) ask(sql.assign(first->text.begin(), std::prev(end)->text.end()));
-        first = end == tokens.end() ? end : end + 1;
-      }
+      for (const auto statement : sql::pg::split_statements(tokens)) ask(sql.assign(text_of(statement)));
       return true;
     } catch (const ClosedPipe&) {
       has_quit_ = !is_paged_ && ::isatty(STDOUT_FILENO) == 0;

@@ -5,7 +5,6 @@
 #include <duckdb/parser/expression/list.hpp>
 #include <duckdb/parser/keyword_helper.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
-#include <duckdb/parser/parsed_expression_iterator.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/query_node/select_node.hpp>
 #include <duckdb/parser/statement/create_statement.hpp>
@@ -18,6 +17,7 @@
 #include <array>
 #include <format>
 
+#include "sql/bind/syntax_walk.hpp"
 #include "sql/bind/write_statement.hpp"
 #include "sql/error.hpp"
 #include "sql/postgres_wire/text_forms.hpp"
@@ -32,24 +32,9 @@ using Values = case_insensitive_map_t<BoundParameterData>;
 
 /// Where the binder gives up for want of a type, so many parameters are settled one by one, and then all the rest.
 constexpr size_t max_guesses = 8;
-constexpr std::string_view any_decimal = "DECIMAL";
 constexpr std::string_view digits = "0123456789";
 
-void visit_query(QueryNode& query, const std::function<void(Syntax&)>& visit);
-
-/// Visits the parts of `expr`, in its subqueries too, and then itself.
-void visit_parts(Syntax& expr, const std::function<void(Syntax&)>& visit) {
-  ParsedExpressionIterator::EnumerateChildren(*expr, [&](Syntax& part) { visit_parts(part, visit); });
-  if (expr->GetExpressionClass() == ExpressionClass::SUBQUERY)
-    visit_query(*expr->Cast<SubqueryExpression>().subquery->node, visit);
-  visit(expr);
-}
-
-void visit_query(QueryNode& query, const std::function<void(Syntax&)>& visit) {
-  ParsedExpressionIterator::EnumerateQueryNodeChildren(query, [&](Syntax& expr) { visit_parts(expr, visit); });
-}
-
-void visit_statement(SQLStatement& statement, const std::function<void(Syntax&)>& visit) {
+void visit_statement(SQLStatement& statement, const Rewrite& visit) {
   SelectStatement* select = nullptr;
   if (statement.type == StatementType::SELECT_STATEMENT) select = &statement.Cast<SelectStatement>();
   if (statement.type == StatementType::INSERT_STATEMENT)
@@ -58,7 +43,7 @@ void visit_statement(SQLStatement& statement, const std::function<void(Syntax&)>
     CreateInfo& info = *statement.Cast<CreateStatement>().info;
     if (info.type == CatalogType::TABLE_ENTRY) select = info.Cast<CreateTableInfo>().query.get();
   }
-  if (select != nullptr) visit_query(*select->node, visit);
+  if (select != nullptr) rewrite_parts(*select->node, visit);
 }
 
 /// The place in `parameters` of the one that `expr` is, if it is one.
@@ -203,7 +188,7 @@ class Inference {
   }
 
  private:
-  enum class Use : uint8_t { none, plain, operand, members };
+  enum class Use : uint8_t { none, plain, operand, bound, members };
 
   void note_use(Syntax& expr) {
     if (const auto place = place_of(*expr, parameters_); place && uses_[*place] == Use::none)
@@ -218,9 +203,10 @@ class Inference {
     }
     if (expr->GetExpressionClass() != ExpressionClass::FUNCTION) return;
     const auto& function = expr->Cast<FunctionExpression>();
-    if (!std::ranges::contains(std::array{"+", "-", "*", "/", "//", "%"}, function.function_name)) return;
+    const bool counts = function.function_name == "range" || function.function_name == "generate_series";
+    if (!counts && !std::ranges::contains(std::array{"+", "-", "*", "/", "//", "%"}, function.function_name)) return;
     for (const auto& operand : function.children) {
-      if (const auto place = place_of(*operand, parameters_)) uses_[*place] = Use::operand;
+      if (const auto place = place_of(*operand, parameters_)) uses_[*place] = counts ? Use::bound : Use::operand;
     }
   }
 
@@ -256,17 +242,19 @@ class Inference {
     if (is_open(place) && is_known(type) && type.id() != LogicalTypeId::SQLNULL) types_[place] = type;
   }
 
+  static LogicalType likely_type(Use use, const std::string& text) {
+    if (!is_number(text) || (use != Use::operand && use != Use::bound)) return LogicalType::VARCHAR;
+    if (use == Use::bound) return LogicalType::BIGINT;
+    const bool is_small = !text.contains('.') && text.size() <= std::numeric_limits<int32_t>::digits10;
+    return is_small ? LogicalType::INTEGER : parse_type("DECIMAL");
+  }
+
   /// Takes the first parameter without a type, or all of them, for a number or a text. False if there is none.
   bool guess(bool all) {
     bool has_guessed = false;
     for (size_t place = 0; place < types_.size() && (all || !has_guessed); ++place) {
       if (!is_open(place)) continue;
-      const std::string text = parameters_[place].value.value_or("0.0");
-      const bool is_whole = !text.contains('.') && text.size() <= std::numeric_limits<int32_t>::digits10;
-      const bool is_numeric = uses_[place] == Use::operand && is_number(text);
-      types_[place] = !is_numeric ? LogicalType::VARCHAR
-                      : is_whole  ? LogicalType::INTEGER
-                                  : parse_type(std::string(any_decimal));
+      types_[place] = likely_type(uses_[place], parameters_[place].value.value_or("0.0"));
       has_guessed = true;
     }
     return has_guessed;

@@ -111,4 +111,17 @@ class Walker {
 
 void walk(QueryNode& query, const SyntaxVisitor& visitor) { Walker(visitor).query(query); }
 
+void rewrite_parts(unique_ptr<ParsedExpression>& expr, const Rewrite& change) {
+  ParsedExpressionIterator::EnumerateChildren(*expr,
+                                              [&](unique_ptr<ParsedExpression>& part) { rewrite_parts(part, change); });
+  if (expr->GetExpressionClass() == ExpressionClass::SUBQUERY)
+    rewrite_parts(*expr->Cast<SubqueryExpression>().subquery->node, change);
+  change(expr);
+}
+
+void rewrite_parts(QueryNode& query, const Rewrite& change) {
+  ParsedExpressionIterator::EnumerateQueryNodeChildren(
+      query, [&](unique_ptr<ParsedExpression>& expr) { rewrite_parts(expr, change); });
+}
+
 }  // namespace aques::sql

@@ -18,4 +18,11 @@ struct SyntaxVisitor {
 /// Visits all of `query`, subqueries and CTEs too, in an order that is the same for equal queries.
 void walk(duckdb::QueryNode& query, const SyntaxVisitor& visitor);
 
+/// Gets an expression after its parts, and may replace it.
+using Rewrite = std::function<void(duckdb::unique_ptr<duckdb::ParsedExpression>&)>;
+
+/// Calls `change` for every part of an expression or a query, in subqueries too.
+void rewrite_parts(duckdb::unique_ptr<duckdb::ParsedExpression>& expr, const Rewrite& change);
+void rewrite_parts(duckdb::QueryNode& query, const Rewrite& change);
+
 }  // namespace aques::sql

@@ -1,6 +1,7 @@
 #include "sql/postgres_catalog/facts.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -94,20 +95,20 @@ std::string Facts::rows(std::string_view name) {
     listed();
     for (const auto& [label, oid] : schemas_) rows.push_back({{"id", oid}, {"label", label}});
   } else if (name == "known_tables") {
-    for (const auto& [table, oid, description] : listed()) {
+    for (const auto& [table, oid, description] : described(true)) {
       const std::string schema = schema_of(table.name);
       rows.push_back({{"id", oid},
                       {"schema_id", schemas_[schema]},
                       {"schema_label", schema},
                       {"label", table.name.table},
-                      {"kind", "r"}});
+                      {"kind", description && !description->view.empty() ? "v" : "r"}});
     }
   } else if (name == "known_sizes") {
-    for (const auto& [listing, oid, table] : described()) {
-      if (table.rows >= 0) rows.push_back({{"table_id", oid}, {"estimate", std::llround(table.rows)}});
+    for (const auto& [listing, oid, table] : described(false)) {
+      if (table->rows >= 0) rows.push_back({{"table_id", oid}, {"estimate", std::llround(table->rows)}});
     }
   } else {
-    for (const auto& [listing, oid, table] : described()) add_columns(rows, oid, table.columns);
+    for (const auto& [listing, oid, table] : described(false)) add_columns(rows, oid, table->columns);
   }
   return rows.dump();
 }
@@ -126,9 +127,8 @@ std::vector<Facts::Relation>& Facts::listed() {
   return relations;
 }
 
-std::vector<Facts::Relation>& Facts::described() {
+std::vector<Facts::Relation>& Facts::described(bool only_own) {
   auto& relations = listed();
-  if (std::exchange(is_described_, true)) return relations;
   for (const bool afresh : {true, false}) {
     std::vector<Relation*> chosen;
     std::vector<TableName> names;
@@ -136,7 +136,7 @@ std::vector<Facts::Relation>& Facts::described() {
       const TableName& name = relation.listed.name;
       const bool is_mentioned = mentioned_.contains(name.table) || mentioned_.contains(name.text()) ||
                                 mentioned_.contains(std::to_string(relation.oid));
-      if (is_mentioned != afresh) continue;
+      if (relation.table || is_mentioned != afresh || (only_own && name.source != store_source)) continue;
       chosen.push_back(&relation);
       names.push_back(name);
     }

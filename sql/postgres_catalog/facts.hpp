@@ -22,18 +22,18 @@ class Facts {
   struct Relation {
     Listed listed;
     int32_t oid = 0;
-    Table table;
+    std::optional<Table> table;
   };
 
   std::vector<Relation>& listed();
-  std::vector<Relation>& described();
+  /// `only_own` describes just the node's own, which is enough to tell its views from tables.
+  std::vector<Relation>& described(bool only_own);
 
   const SessionFacts& session_;
   Inventory* inventory_;
   std::set<std::string> mentioned_;
   std::optional<std::vector<Relation>> relations_;
   std::map<std::string, int32_t> schemas_;
-  bool is_described_ = false;
 };
 
 }  // namespace aques::sql::pg

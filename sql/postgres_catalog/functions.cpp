@@ -3,6 +3,7 @@
 #include <array>
 #include <format>
 #include <ranges>
+#include <utility>
 
 #include "sql/postgres_catalog/definitions.hpp"
 #include "sql/postgres_wire/types.hpp"

@@ -11,7 +11,9 @@
 #include <algorithm>
 #include <array>
 #include <format>
+#include <utility>
 
+#include "sql/bind/syntax_walk.hpp"
 #include "sql/error.hpp"
 #include "sql/postgres_catalog/definitions.hpp"
 #include "sql/postgres_catalog/facts.hpp"
@@ -316,27 +318,17 @@ class Translator {
     ++depth_;
     expression(body);
     --depth_;
-    for_each(body, [&](Syntax& part) {
+    rewrite_parts(body, [&](Syntax& part) {
       const auto* parameter = as<ParameterExpression>(*part);
       if (parameter == nullptr) return;
       const size_t number = parameter->identifier == "last" ? arguments.size() : std::stoul(parameter->identifier);
       if (number < 1 || number > arguments.size()) throw Error("function " + name + " needs more arguments");
       part = arguments[number - 1]->Copy();
-      for_each(part, [&](Syntax&) {
+      rewrite_parts(part, [&](Syntax&) {
         if (++expanded_nodes_ > max_expanded_nodes) throw Error("calls of " + name + " are nested past the limit");
       });
     });
     return body;
-  }
-
-  /// Visits the parts of `expr`, in its subqueries too, and then itself.
-  static void for_each(Syntax& expr, const std::function<void(Syntax&)>& visit) {
-    const auto descend = [&](Syntax& part) { for_each(part, visit); };
-    ParsedExpressionIterator::EnumerateChildren(*expr, descend);
-    if (auto* subquery = as<SubqueryExpression>(*expr)) {
-      ParsedExpressionIterator::EnumerateQueryNodeChildren(*subquery->subquery->node, descend);
-    }
-    visit(expr);
   }
 
   std::span<const std::optional<std::string>> parameters_;

@@ -10,6 +10,7 @@
 #include <charconv>
 #include <cmath>
 #include <format>
+#include <utility>
 
 #include "sql/catalog/names.hpp"
 

@@ -94,4 +94,18 @@ std::vector<Token> tokenize(std::string_view sql) {
   return tokens;
 }
 
+std::vector<std::span<const Token>> split_statements(std::span<const Token> tokens) {
+  std::vector<std::span<const Token>> statements;
+  for (auto first = tokens.begin(); first != tokens.end();) {
+    const auto end = std::find_if(first, tokens.end(), [](const Token& token) { return token.is(";"); });
+    if (end != first) statements.emplace_back(first, end);
+    first = end == tokens.end() ? end : end + 1;
+  }
+  return statements;
+}
+
+std::string_view text_of(std::span<const Token> tokens) {
+  return {tokens.front().text.begin(), tokens.back().text.end()};
+}
+
 }  // namespace aques::sql::pg

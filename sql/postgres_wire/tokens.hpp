@@ -2,6 +2,7 @@
 // Enough of PostgreSQL's lexical rules to find where statements end and what they begin with.
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,5 +24,11 @@ struct Token {
 
 /// All of `sql` but its spaces and comments. What is left unclosed runs to the end.
 std::vector<Token> tokenize(std::string_view sql);
+
+/// The runs of tokens between semicolons, without the empty ones.
+std::vector<std::span<const Token>> split_statements(std::span<const Token> tokens);
+
+/// The text from the first of `tokens` to the last.
+std::string_view text_of(std::span<const Token> tokens);
 
 }  // namespace aques::sql::pg

@@ -35,6 +35,8 @@ class Users(OfficeTest):
     def test_changes_reach_open_sessions(self) -> None:
         self.node.add_user("temp", "crm")
         idle, busy = self.connect("temp"), self.connect("temp")
+        aques("user", "add", self.node.folder, "temp", "--grant=crm", "--grant=sales", "--keep-password")
+        self.assertEqual(idle.execute("SELECT count(*) FROM orders").fetchall(), [(5000,)])
         with ThreadPoolExecutor() as pool:
             running = pool.submit(busy.execute, ENDLESS.encode())
             aques("user", "remove", self.node.folder, "temp")
@@ -91,6 +93,19 @@ class Secrecy(OfficeTest):
             boss.execute("DROP TABLE plans")
             self.assertIn("stock|parts|table", before)
             self.assertEqual(before.splitlines(), self.everything_told().splitlines())
+
+
+class Views(OfficeTest):
+    def test_a_view_tells_nothing_of_the_source_behind_it(self) -> None:
+        self.connect("boss").execute("CREATE VIEW bands AS SELECT wage // 1000 AS band FROM payroll.salaries")
+        self.node.add_user("ana", "local")
+        self.assertEqual(self.connect().execute("FROM bands").fetchall(), [(98,)])
+        commands = ["EXPLAIN FROM bands", "EXPLAIN (ANALYZE, FORMAT json) FROM bands", "SELECT wag FROM bands"]
+        commands += ["DESCRIBE bands", "\\d+ bands", "SELECT * FROM pg_views", "PREPARE p AS FROM bands", "EXECUTE p"]
+        told = self.node.psql(*commands)
+        (self.scratch / "hidden.sqlite").unlink()
+        told += self.node.psql("FROM bands", *commands)
+        self.assertNotRegex(told, "payroll|salaries|wage|earner|hidden")
 
 
 class Tls(unittest.TestCase):

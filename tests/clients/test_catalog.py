@@ -100,5 +100,10 @@ placed|date|||
         self.assertEqual(self.rows(sql, 'it\'s "odd"'), [("a",), ("b",)])
         self.assertIn('leaves out "gone"', warnings[0])
 
+    def test_a_view_is_one(self) -> None:
+        self.connect("boss").execute("CREATE VIEW cities AS SELECT city FROM crm.customers")
+        self.assertIn("local|cities|view|boss\n(1 row)", self.node.psql("\\dv", user="boss"))
+        self.assertIn("\ncity|text|", self.node.psql("\\d cities", user="boss"))
+
     def test_nested_calls_cannot_grow_without_end(self) -> None:
         self.assertEqual(self.refusal("SELECT " + "quote_ident(" * 40 + "'a'" + ")" * 40).sqlstate, "54000")

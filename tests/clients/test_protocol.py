@@ -48,7 +48,8 @@ class Line:
         heard = ""
         while not heard.endswith("Z") and (head := self.input.read(5)):
             body = self.input.read(struct.unpack("!I", head[1:])[0] - 4)
-            heard += f"[{body.partition(b'\0C')[2][:5].decode()}]" if head.startswith(b"E") else chr(head[0])
+            code = body.partition(b"\0C")[2][:5]
+            heard += f"[{code.decode()}]" if head.startswith(b"E") else chr(head[0])
         return heard
 
 
@@ -168,6 +169,12 @@ class Limits(unittest.TestCase):
             contextlib.closing(take_over(db)) as line,
         ):
             self.assertEqual(line.ask(b"Q\0\0"), "[57P05]")
+
+    def test_a_query_that_fails_in_a_transaction_stops_at_once(self) -> None:
+        node = self.serve(max_queries=1)
+        with contextlib.closing(node.connect(autocommit=False, options="-c statement_timeout=200")) as db:
+            self.assertRaises(psycopg.errors.QueryCanceled, db.execute, ENDLESS.encode(), binary=True)
+            self.assertEqual(node.psql("SET statement_timeout = '60s'", "SELECT 1 AS n"), "SET\nn\n1\n(1 row)\n")
 
     def test_the_query_of_a_client_that_vanishes_is_cancelled(self) -> None:
         node = self.serve(max_queries=1)

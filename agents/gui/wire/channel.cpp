@@ -4,6 +4,7 @@
 
 #include <array>
 #include <format>
+#include <utility>
 
 #include "agents/gui/wire/limits.hpp"
 

@@ -5,9 +5,11 @@
 #include <charconv>
 #include <format>
 #include <span>
+#include <utility>
 
 #include "agents/gui/wire/errors.hpp"
 #include "agents/gui/wire/limits.hpp"
+#include "sql/bind/statement.hpp"
 #include "sql/postgres_catalog/translation.hpp"
 
 namespace aques::wire {
@@ -17,10 +19,6 @@ using sql::pg::Token;
 using enum Command::Kind;
 
 constexpr std::array write_words{"create", "insert", "drop", "alter", "update", "delete", "truncate", "refresh"};
-
-std::string_view text_of(std::span<const Token> tokens) {
-  return {tokens.front().text.begin(), tokens.back().text.end()};
-}
 
 /// Reads one statement.
 class Reader {
@@ -280,20 +278,20 @@ size_t count_characters(std::string_view text) {
 }
 
 std::vector<Command> parse_commands(std::string_view text) {
+  if (text.size() > sql::max_sql_bytes)
+    throw Refusal(code::past_limit,
+                  std::format("the SQL text is longer than the limit of {} MB", sql::max_sql_bytes >> 20));
   const std::vector<Token> tokens = sql::pg::tokenize(text);
   std::vector<Command> commands;
   const char* counted = text.begin();
   size_t offset = 0;
-  for (auto first = tokens.begin(); first != tokens.end();) {
-    const auto end = std::find_if(first, tokens.end(), [](const Token& token) { return token.is(";"); });
-    if (end != first) {
-      if (commands.size() == max_statements) {
-        throw Refusal(code::past_limit, std::format("a message is past the limit of {} statements", max_statements));
-      }
-      offset += count_characters({std::exchange(counted, first->text.begin()), first->text.begin()});
-      commands.push_back(Reader({first, end}, offset).read());
+  for (const auto statement : sql::pg::split_statements(tokens)) {
+    if (commands.size() == max_statements) {
+      throw Refusal(code::past_limit, std::format("a message is past the limit of {} statements", max_statements));
     }
-    first = end == tokens.end() ? end : end + 1;
+    const char* start = statement[0].text.begin();
+    offset += count_characters({std::exchange(counted, start), start});
+    commands.push_back(Reader(statement, offset).read());
   }
   return commands;
 }

@@ -23,7 +23,7 @@ inline constexpr size_t max_variable_bytes = 1000;
 inline constexpr size_t max_parameters = 65'535;
 
 /// An open cursor holds its sources' connections. After so long without a fetch, its rows move to disk, up to so many
-/// bytes for one session.
+/// bytes for one session, and only while the disk has as many free.
 inline constexpr std::chrono::seconds cursor_patience{2};
 inline constexpr uint64_t max_spool_bytes = uint64_t{1} << 30;
 

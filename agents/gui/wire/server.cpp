@@ -5,10 +5,13 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <condition_variable>
 #include <format>
 #include <list>
+#include <mutex>
 #include <thread>
+#include <utility>
 
 #include "agents/gui/access/secrets.hpp"
 #include "agents/gui/wire/limits.hpp"

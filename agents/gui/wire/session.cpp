@@ -87,7 +87,7 @@ Request Session::next_request() {
   if (!request) throw Fatal(code::idle, "terminating connection due to idle-session timeout");
   if (signals_.farewell != nullptr) throw Gone();
   if (is_idle) signals_.cancels = false;  // That was for a query which has ended.
-  message_time_ = steady_clock::now();
+  started_ = steady_clock::now();
   return *request;
 }
 
@@ -121,6 +121,7 @@ void Session::simple_query(Fields& fields) {
   portals_.erase("");
   if (commands.empty()) commands.emplace_back();
   for (Command& command : commands) {
+    started_ = steady_clock::now();
     check_signals();
     Portal portal{std::make_shared<Statement>(std::move(command))};
     const Command& given = portal.statement->command;
@@ -203,6 +204,10 @@ void Session::report(const std::exception& exception) {
   channel_.report("ERROR", to_refusal(exception));
   channel_.flush();
   transaction_.fail();
+  // A query that was cancelled must stop now, and not when its transaction ends.
+  std::erase_if(portals_,
+                [&](const auto& entry) { return entry.second->result && &*entry.second->result == awaited_; });
+  portals_.erase("");
 }
 
 void Session::finish_exchange() {

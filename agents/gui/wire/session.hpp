@@ -73,6 +73,8 @@ class Session {
   void drop_statement(const std::string& name);
   const std::shared_ptr<Statement>& statement_named(const std::string& name) const;
   std::shared_ptr<Portal> portal_named(const std::string& name) const;
+  /// The portal, with its query started.
+  std::shared_ptr<Portal> cursor_named(const std::string& name);
   void add_portal(const std::string& name, std::shared_ptr<Portal> portal);
   /// Finds the types of its parameters, and returns its columns, if it has any.
   std::optional<Columns> examine(Statement& statement);
@@ -108,7 +110,7 @@ class Session {
   size_t statement_bytes_ = 0;
   std::map<std::string, std::shared_ptr<Portal>> portals_;
 
-  Deadline message_time_;            // When the message in hand came.
+  Deadline started_;                 // When the message or statement in hand began.
   const Result* awaited_ = nullptr;  // The result that the session is reading, if any.
   bool skips_to_sync_ = false;       // An extended query has failed.
   bool has_written_ = false;         // Since the last ReadyForQuery.

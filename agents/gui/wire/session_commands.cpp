@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <format>
+#include <utility>
 
 #include "agents/gui/gui.hpp"
 #include "agents/gui/wire/inventory.hpp"
@@ -11,6 +12,7 @@ namespace {
 
 using sql::pg::Form;
 using sql::pg::Oid;
+using std::chrono::steady_clock;
 using Kind = Command::Kind;
 
 std::vector<sql::pg::Field> fields_of(const sql::ResultColumns& columns) {
@@ -36,7 +38,7 @@ Oid type_named(std::string name) {
 std::optional<Session::Columns> Session::examine(Statement& statement) {
   const Command& command = statement.command;
   if (command.kind == Kind::execute) return examine(*statement_named(command.name));
-  if (command.kind == Kind::fetch) return portal_named(command.name)->columns;
+  if (command.kind == Kind::fetch) return cursor_named(command.name)->columns;
   auto& types = statement.parameter_types;
   std::optional<Result> result;
   const bool has_open_types = std::ranges::contains(types, Oid::unspecified);
@@ -58,7 +60,7 @@ std::optional<Session::Columns> Session::examine(Statement& statement) {
 const Session::Columns* Session::open(Portal& portal) {
   if (portal.statement->command.kind == Kind::execute) substitute_prepared(portal);
   const auto& [command, types, announced, bytes] = *portal.statement;
-  if (command.kind == Kind::fetch) return &portal_named(command.name)->columns;
+  if (command.kind == Kind::fetch) return &cursor_named(command.name)->columns;
   if (command.kind != Kind::query) return nullptr;
   if (!portal.result) {
     start(portal.result, command, portal.parameters, false);
@@ -69,6 +71,13 @@ const Session::Columns* Session::open(Portal& portal) {
     }
   }
   return &portal.columns;
+}
+
+std::shared_ptr<Session::Portal> Session::cursor_named(const std::string& name) {
+  auto cursor = portal_named(name);
+  if (cursor->statement->command.kind != Kind::query) throw Refusal(code::wrong_state, "that portal has no rows");
+  open(*cursor);
+  return cursor;
 }
 
 void Session::execute(Portal& portal, uint64_t most_rows) {
@@ -128,10 +137,18 @@ std::string Session::run_write(Portal& portal) {
                   "turn on autocommit: each write is committed at once");
   }
   if (variables_.is_read_only()) throw Refusal(code::read_only, "cannot write in a read-only session");
-  start(portal.result, portal.statement->command, portal.parameters, false);
-  const uint64_t rows = portal.result->finish();
+  std::optional<Result> result;
+  uint64_t rows = 0;
+  try {
+    start(result, portal.statement->command, portal.parameters, false);
+    rows = result->finish();
+  } catch (Refusal& refusal) {
+    if (std::string_view(refusal.code) == code::cancelled)
+      refusal.hint = "a write that was ending just then may have been committed";
+    throw;
+  }
   has_written_ = true;
-  const std::string& verb = portal.result->header().command;
+  const std::string& verb = result->header().command;
   if (verb == "INSERT") return std::format("INSERT 0 {}", rows);
   return verb == "CREATE TABLE" && rows > 0 ? std::format("SELECT {}", rows) : verb;
 }
@@ -177,9 +194,7 @@ void Session::declare(const Portal& portal) {
 }
 
 uint64_t Session::advance(const Command& command, const std::vector<Form>& forms) {
-  const auto cursor = portal_named(command.name);
-  if (cursor->statement->command.kind != Kind::query) throw Refusal(code::wrong_state, "that portal has no rows");
-  open(*cursor);
+  const auto cursor = cursor_named(command.name);
   const auto* wanted = command.kind == Kind::fetch ? &forms : nullptr;
   if (!command.is_absolute) return send_rows(*cursor, command.rows, wanted);
   const uint64_t position = cursor->result->position();
@@ -240,7 +255,7 @@ uint64_t Session::send_rows(Portal& source, uint64_t most, const std::vector<For
 
 void Session::start(std::optional<Result>& result, const Command& command, std::vector<sql::Parameter> parameters,
                     bool describes) {
-  protocols::Evaluate query{.sql = command.sql, .timeout_seconds = variables_.timeout_seconds()};
+  protocols::Evaluate query{.sql = command.sql};
   query.parameters = std::move(parameters);
   query.describes = describes;
   query.time_zone = variables_.engine_zone();
@@ -278,6 +293,11 @@ void Session::translate(protocols::Evaluate& query) {
 void Session::check_signals() const {
   if (signals_.farewell != nullptr) throw Gone();
   if (signals_.cancels.exchange(false)) throw Refusal(code::cancelled, "canceling statement due to user request");
+  // The node's own time limit would also count the time that a cursor waits for its client.
+  const std::chrono::duration<double> limit(variables_.timeout_seconds());
+  if (limit.count() > 0 && steady_clock::now() - started_ > limit) {
+    throw Refusal(code::cancelled, "canceling statement due to statement timeout");
+  }
 }
 
 void Session::watch() {
@@ -285,8 +305,10 @@ void Session::watch() {
   if (channel_.socket().has_hung_up()) throw Gone();
   channel_.flush();
   // The query may be waiting for a connection that one of this session's own cursors holds.
-  if (std::chrono::steady_clock::now() < message_time_ + cursor_patience) return;
-  while (spool_cursors() && !channel_.socket().has_hung_up()) check_signals();
+  const Deadline now = steady_clock::now();
+  if (now < started_ + cursor_patience) return;
+  while (steady_clock::now() < now + 4 * watch_interval && spool_cursors()) {
+  }
 }
 
 /// False if there is nothing to move, or no room.
@@ -296,10 +318,10 @@ bool Session::spool_cursors() {
   for (const auto& [name, portal] : portals_) {
     if (!portal->result) continue;
     bytes += portal->result->spooled_bytes();
-    if (portal->result->is_running() && &*portal->result != awaited_ && portal->statement->command.kind == Kind::query)
-      running = &*portal->result;
+    if (portal->result->is_running() && &*portal->result != awaited_) running = &*portal->result;
   }
   if (running == nullptr || bytes >= max_spool_bytes) return false;
+  if (std::filesystem::space(services_.spool_folder.parent_path()).available < max_spool_bytes) return false;
   running->spool(services_.spool_folder);
   return true;
 }

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <format>
 
 #include "agents/gui/wire/errors.hpp"

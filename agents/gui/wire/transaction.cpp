@@ -1,6 +1,7 @@
 #include "agents/gui/wire/transaction.hpp"
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <utility>
 

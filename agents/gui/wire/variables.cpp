@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <format>
+#include <utility>
 
 #include "agents/gui/wire/channel.hpp"
 #include "agents/gui/wire/limits.hpp"
