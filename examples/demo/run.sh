@@ -57,7 +57,7 @@ python -c 'import sqlite3, sys; sqlite3.connect("crm.sqlite").executescript(sys.
 duckdb -init /dev/null -bail <"$here/sales.sql"
 show aques init office --name office --port "$(free_ports)" | grep -v '^next'
 show aques init depot --name depot --port "$(free_ports)" | grep -v '^next'
-show aques source add office crm crm.sqlite
+show aques source add office crm crm.sqlite --share
 show aques source add depot sales orders.parquet --share
 show aques source add depot catalog products.csv --share
 

@@ -10,7 +10,8 @@ TEST_CASE("the demo shows an answer, its plan and the conversation, and leaves n
                            .wait();
   CHECK(demo.err == "");
   CHECK(demo.status == 0);
-  for (const char* part : {"(5 rows)", "on node depot", "(evaluate ", "@depot", "(eos ", "your own data"}) {
+  for (const char* part :
+       {"(5 rows)", "on node depot", "(evaluate ", "@depot", "(eos ", "keys for customer_id", "your own data"}) {
     CAPTURE(part);
     CHECK(demo.out.contains(part));
   }

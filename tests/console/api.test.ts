@@ -219,6 +219,25 @@ test("a user learns nothing of a source without a grant", async () => {
   await ann.text("/metrics", undefined, 403);
 });
 
+test("a statement writes only when it is run, and a view keeps its sources from its readers", async () => {
+  const sql = "CREATE VIEW staff AS SELECT count(*) AS n FROM payroll.salaries";
+  await root.fetch("/api/explain", { sql });
+  await root.text("/api/results", { sql: "FROM staff" }, 400);
+  assert.equal((await root.run(sql)).command, "CREATE VIEW");
+
+  office.addUser("cleo", "--grant", "local");
+  const cleo = await office.logIn("cleo");
+  const result = await cleo.run("FROM staff", true);
+  assert.deepEqual(await cleo.rows(result), [["1"]]);
+  const told = [
+    JSON.stringify(result),
+    await cleo.text(`/api/results/${result.id}/conversation`, undefined, 403),
+    await (await cleo.fetch("/api/explain", { sql: "FROM staff" })).text(),
+    await cleo.text("/api/sites"),
+  ];
+  assert.doesNotMatch(told.join(), /payroll|salaries/);
+});
+
 test("the metrics count queries", async () => {
   const rows = async () => Number(/^aques_result_rows_total (\d+)$/m.exec(await root.text("/metrics"))?.[1]);
   const before = await rows();

@@ -43,8 +43,13 @@ const cell = (page: Page, name: string) => page.getByRole("gridcell", { name, ex
 const state = (page: Page, text: string) => page.getByRole("status").getByText(text).waitFor();
 const tab = (page: Page, name: string) => page.getByRole("tab", { name }).click();
 
+async function write(page: Page, sql: string): Promise<void> {
+  await editor(page).press("Control+a");
+  await page.keyboard.insertText(sql);
+}
+
 async function run(page: Page, sql: string): Promise<void> {
-  await editor(page).fill(sql);
+  await write(page, sql);
   await page.keyboard.press("Control+Enter");
 }
 
@@ -52,7 +57,7 @@ test("the administrator's link logs in once, and logging out leaves nothing in t
   const page = await open(context, office.link);
   await page.getByRole("treeitem", { name: "payroll" }).waitFor();
   assert.doesNotMatch(page.url(), /login/);
-  await editor(page).fill("-- private");
+  await write(page, "-- private");
   await page.getByRole("button", { name: "Log out" }).click();
   await page.getByLabel("Password").waitFor();
   assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /private|token/);
@@ -90,7 +95,7 @@ test("a query shows its rows, chart, plan and conversation, and is downloaded", 
 
 test("a query is explained without running, and cancelled when it runs", async (context) => {
   const page = await logIn(context);
-  await editor(page).fill(endless);
+  await write(page, endless);
   await page.getByRole("button", { name: "Explain" }).click();
   await page.getByText("the query has not run").waitFor();
   await page.getByRole("button", { name: "Run" }).click();
@@ -106,6 +111,9 @@ test("an error is shown, and marked in the editor", async (context) => {
   await run(page, "SELECT 'ñandú 🦤'\nFROM custmers");
   assert.match(await page.getByRole("alert").innerText(), /"custmers" does not exist.*crm\.customers.*Line 2/s);
   assert.equal(await page.locator(".cm-lintRange-error").innerText(), "custmers");
+  await run(page, "SELECT name FROM customers");
+  await cell(page, "Cleo").waitFor();
+  assert.equal(await page.locator(".cm-lintRange-error").count(), 0);
 });
 
 test("a reload in mid-result goes on with the same query", async (context) => {
@@ -161,16 +169,12 @@ test("the keyboard alone finds a table, previews it, and completes a column", as
   };
   await press("Control+k", "o", "r", "d", "ArrowDown", "End", " ");
   await cell(page, "10").waitFor();
-  await editor(page).fill("SELECT  FROM sales.orders o");
+  await write(page, "SELECT  FROM sales.orders o");
   await press("Home", ...Array(7).fill("ArrowRight"), "o", ".", "t");
   await page.getByRole("option", { name: /^total/ }).waitFor();
-  await until(async () => {
-    await editor(page).press("Tab");
-    return (
-      (await editor(page).innerText()) === "SELECT o.total FROM sales.orders o" ||
-      void (await editor(page).press("Control+ "))
-    );
-  });
+  await page.waitForTimeout(200); // The editor ignores keys for a moment after it offers completions.
+  await press("Tab");
+  assert.equal(await editor(page).innerText(), "SELECT o.total FROM sales.orders o");
 });
 
 test("the map shows the sites, and no source that the user has no grant for", async (context) => {

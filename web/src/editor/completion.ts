@@ -10,7 +10,7 @@ import { dialect, functions, quoted } from "./language.ts";
 const reach = 20_000;
 const name = String.raw`(?:"(?:[^"]|"")+"|[\p{L}_][\p{L}\p{N}_]*)`;
 const tableReference = new RegExp(
-  String.raw`(?:\bfrom|\bjoin|,)\s+(${name}(?:\.${name})*)(?:(?=\s+(?:as\s+)?(${name})))?`,
+  String.raw`(?:\bfrom|\bjoin|,)\s+(${name}(?:\.${name})*)(?=\s+(?:as\s+)?(${name})|)`,
   "giu",
 );
 const typedName = new RegExp(String.raw`((?:${name}\.)*)("[^"]*|[\p{L}\p{N}_]*)$`, "u");

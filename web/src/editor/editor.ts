@@ -1,8 +1,8 @@
-import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { autocompletion, closeBrackets } from "@codemirror/autocomplete";
+import { history } from "@codemirror/commands";
 import { bracketMatching, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
-import { EditorView, highlightActiveLineGutter, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import { EditorView, highlightActiveLineGutter, lineNumbers, placeholder } from "@codemirror/view";
 import type { Catalog } from "../catalog/catalog.ts";
 import { sentence } from "../format.ts";
 import type { Problem } from "../model.ts";
@@ -10,6 +10,7 @@ import { h } from "../ui/dom.ts";
 import { completionSources } from "./completion.ts";
 import { dialect, editorColours, indexOfByte } from "./language.ts";
 import { look } from "./look.ts";
+import { typing } from "./typing.ts";
 
 /** The SQL editor. Tab leaves it, unless a completion is on offer. */
 export class Editor {
@@ -32,9 +33,9 @@ export class Editor {
         history(),
         bracketMatching(),
         closeBrackets(),
-        autocompletion({ override: completionSources(catalog), icons: false }),
+        autocompletion({ override: completionSources(catalog), icons: false, defaultKeymap: false }),
         placeholder("SELECT … FROM source.table"),
-        keymap.of([{ key: "Tab", run: acceptCompletion }, ...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap]),
+        typing,
         EditorView.contentAttributes.of({ "aria-label": "SQL" }),
         EditorView.updateListener.of((update) => update.docChanged && changed(this.text)),
       ],

@@ -20,7 +20,8 @@ function arrow(message: Message, agents: string[]): HTMLElement {
 }
 
 export function sequenceDiagram({ messages, state }: Conversation): HTMLElement {
-  const agents = [...new Set(messages.flatMap((message) => [message.sender, message.receiver]))];
+  const all = [...new Set(messages.flatMap((message) => [message.sender, message.receiver]))];
+  const agents = all.toSorted((one, other) => Number(one.includes("@")) - Number(other.includes("@")));
   const detail = h("pre", { class: "detail", tabindex: 0, "aria-label": "The message" });
   const lines = messages.map((message, index) =>
     h(

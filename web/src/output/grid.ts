@@ -1,6 +1,6 @@
 import { isNumeric, number } from "../format.ts";
 import type { Cell, Column } from "../model.ts";
-import { clamp, drag, fill, h, keys, styled } from "../ui/dom.ts";
+import { arrange, clamp, drag, h, keys, styled } from "../ui/dom.ts";
 import { report, showDialog, toast } from "../ui/parts.ts";
 import { RowCache } from "./row_cache.ts";
 
@@ -31,6 +31,9 @@ export class Grid {
   private scrollTop = 0;
   private cursor = { row: 0, column: 0 };
   private frame = 0;
+  /** The rows in view that have their values, to reuse for as long as `layout` stays. The header is row -1. */
+  private drawn = new Map<number, HTMLElement>();
+  private layout = "";
 
   constructor(
     id: string,
@@ -173,14 +176,20 @@ export class Grid {
         ...places.map(({ column, ...place }) => styled(cell(column), place)),
         styled(h("div", { class: "gutter", "aria-hidden": true }, row >= 0 && number(row + 1)), { width: gutter }),
       );
-    const lines = [line(-1, (column) => this.heading(column))];
+    const layout = JSON.stringify([places, gutter, this.cursor]);
+    const reusable = layout === this.layout ? this.drawn : undefined;
+    const head = reusable?.get(-1) ?? line(-1, (column) => this.heading(column));
+    this.layout = layout;
+    this.drawn = new Map([[-1, head]]);
+    const lines = [head];
     for (let row = first; row < end; ++row) {
       const values = this.cache.get(row);
-      const element = line(row, (column) => this.cell(row, column, values?.[column]));
-      lines.push(styled(element, { top: headerHeight + Math.round(row * rowHeight - this.top) }));
+      const element = reusable?.get(row) ?? line(row, (column) => this.cell(row, column, values?.[column]));
+      if (values) this.drawn.set(row, element);
+      lines.push(styled(element, { translate: `0 ${headerHeight + Math.round(row * rowHeight - this.top)}px` }));
     }
     styled(this.sizer, { width: left + scrollLeft, "min-height": clientHeight });
-    fill(styled(this.view, { width: clientWidth, height: clientHeight }), ...lines);
+    arrange(styled(this.view, { width: clientWidth, height: clientHeight }), lines);
     this.element.setAttribute("aria-activedescendant", `cell-${this.cursor.row}-${this.cursor.column}`);
   }
 

@@ -39,9 +39,11 @@ function rowLabels({ rows, bytes: size, estimated_rows: estimate }: Fragment): s
 
 export function planPicture(plan: Plan, here: string): HTMLElement {
   const cards = new Map(plan.fragments.map((fragment) => [fragment.id, fragmentCard(fragment, here)]));
-  const steps = plan.local.map(({ depth, fragment, operator = "", reason }) => {
+  const steps = plan.local.map(({ depth, fragment, operator = "", reason }, index) => {
+    // A run of steps with one reason gives it once, at the step that causes it.
+    const why = reason !== plan.local[index + 1]?.reason && h("small", {}, reason);
     const sources = plan.fragments.find((each) => each.id === fragment)?.sources.join(", ");
-    const text = fragment ? [`#${fragment} ${sources}`] : [h("b", {}, sentence(operator)), h("small", {}, reason)];
+    const text = fragment ? [`#${fragment} ${sources}`] : [h("b", {}, sentence(operator)), why];
     return {
       fragment,
       element: styled(h("li", { class: fragment ? "input" : "" }, ...text), { "--depth": `${depth}` }),

@@ -18,7 +18,7 @@ export interface Frame {
   axis: "time" | "number" | "label";
 }
 
-const margin = { top: 20, right: 36, bottom: 40, left: 72 };
+const margin = { top: 20, right: 56, bottom: 40, left: 72 };
 const labelCharacterWidth = 6.6;
 const day = 86_400_000;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 6 });

@@ -34,6 +34,14 @@ export function fill(element: Element, ...children: Child[]): void {
   element.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
 }
 
+/** Like `fill`, but children that stay, in the same order, are not laid out again. */
+export function arrange(element: Element, children: Element[]): void {
+  for (const old of [...element.children]) if (!children.includes(old)) old.remove();
+  for (const [index, child] of children.entries()) {
+    if (element.children[index] !== child) element.insertBefore(child, element.children[index] ?? null);
+  }
+}
+
 /** Sets styles in pixels, or as given. The page's policy forbids `style` attributes. */
 export function styled<E extends HTMLElement>(element: E, styles: Record<string, string | number>): E {
   for (const [name, value] of Object.entries(styles)) {
