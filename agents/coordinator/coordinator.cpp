@@ -83,7 +83,11 @@ class Coordinator {
     for (const auto& [key, value] : failure.details().items()) {
       if (key != "outage") details[key] = value;  // It may name a source that the client must not know of.
     }
-    end_with(dialog, query, Failure(failure.what(), failure.hint(), details));
+    std::string causes = failure.what();
+    for (const auto& [site, cause] : query.outages) {
+      if (!causes.contains(cause)) causes += "; before that, " + cause;
+    }
+    end_with(dialog, query, Failure(causes, failure.hint(), details));
   }
 
   static void end_query(Dialog& dialog, const Message& message, Query& query) {

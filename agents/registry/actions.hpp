@@ -72,6 +72,7 @@ class Registry {
     sql::Table table;  ///< As its dap or the peer told it.
     Clock::time_point expires;
     uint64_t edition = 0;
+    sql::Audience audience;  ///< Of its source. The table's own was told in that light.
   };
 
   static std::string registry_at(const std::string& node) {

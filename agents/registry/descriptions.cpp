@@ -149,7 +149,7 @@ void Registry::keep_table(Dialog& dialog, const Message& message, Wanted& wanted
                      "peer \"" + wanted.asked + "\" sent a malformed description of " + wanted.name.text());
     }
   }
-  if (wanted.edition == holding->edition) tables_[wanted.name] = {table, dialog.now() + memory_span, wanted.edition};
+  if (wanted.edition == holding->edition) tables_[wanted.name] = {table, dialog.now() + memory_span, wanted.edition, holding->audience};
   *wanted.result = std::move(table);
   place(*wanted.result, routes_, *holding, wanted);
   expand(dialog, wanted);

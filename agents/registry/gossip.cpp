@@ -50,7 +50,7 @@ void Registry::spread(Dialog& dialog) {
   std::erase_if(lists_, [&](const auto& entry) { return !routes_.find(entry.first); });
   std::erase_if(tables_, [&](const auto& entry) {
     const Holding* holding = routes_.find(entry.first.source);
-    return !holding || holding->edition != entry.second.edition;
+    return !holding || holding->edition != entry.second.edition || holding->audience != entry.second.audience;
   });
   for (const Holding& holding : routes_.holdings() | std::views::values) {
     TableList& list = lists_[holding.address];

@@ -133,7 +133,7 @@ struct Diary {
 
 /// Whether an error says which node or disk is at fault.
 bool is_clear(const Outcome& outcome) {
-  static const std::regex cause(R"(^error: .*((peer|node) "n\d"|"[a-z]+@n\d"|node (has )?stopped|is not running|No space left|table "[a-z.]+" (does not exist|is unknown)))");
+  static const std::regex cause(R"(^error: .*((peer|node) "n\d"|"[a-z]+@n\d"|node (has )?stopped|is not running|No space left|disk is full|table "[a-z.]+" (does not exist|is unknown)))");
   return outcome.status == 1 && std::regex_search(outcome.err, cause);
 }
 
