@@ -113,6 +113,8 @@ test("a bad request gets an error that names the cause", async () => {
   assert.match(await office.raw("\0\xff nonsense\r\n\r\n"), /^HTTP\/1.1 400/);
   assert.equal(await rawStatus(`GET /${"a".repeat(20_000)}`, ownHost), 414);
   assert.equal(await rawStatus("POST /api/login", ownHost, "Content-Length: 99999999999"), 413);
+  assert.equal(await rawStatus("POST /api/nothing", ownHost, "Content-Length: 9000000"), 404);
+  assert.equal(await rawStatus("GET /health", ownHost, "Content-Length: 9000000"), 400);
   await ann.text("/api/results", { sql: " ".repeat(11 << 20) }, 413);
 });
 

@@ -4,9 +4,11 @@
 #define CPPHTTPLIB_LISTEN_BACKLOG 1024
 #include <httplib.h>
 
+#include <algorithm>
 #include <format>
 #include <future>
 #include <list>
+#include <ranges>
 
 #include "agents/gui/http/connections.hpp"
 #include "agents/gui/http/guard.hpp"
@@ -51,6 +53,14 @@ std::string read_body(const httplib::Request& request, const httplib::ContentRea
   throw Refusal(Status::too_large, std::format("the body is larger than the limit of {} bytes", max_bytes));
 }
 
+bool leads_to(const httplib::Request& request, const Route& route) {
+  const auto fits = [](const auto& part, const auto& wanted) {
+    return std::string_view(wanted) == ":id" ? !part.empty() : std::ranges::equal(part, wanted);
+  };
+  return (request.method == "HEAD" ? "GET" : request.method) == route.method &&
+         std::ranges::equal(std::views::split(request.path, '/'), std::views::split(route.path, '/'), fits);
+}
+
 /// A thread for each connection. A pool would make new clients wait behind idle ones.
 class Threads : public httplib::TaskQueue {
  public:
@@ -83,7 +93,7 @@ class Server::Listener : httplib::Server {
     set_write_timeout(stall_time);
     // The library's default would let another program share the port.
     set_socket_options([](socket_t socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
-    guard(place.names);
+    guard(place.names, routes);
     for (const Route& route : routes) add(route);
     explain_errors();
 
@@ -111,17 +121,21 @@ class Server::Listener : httplib::Server {
                   "both must be PEM files that belong together");
   }
 
-  void guard(const std::vector<std::string>& names) {
-    set_pre_routing_handler([this, names](const httplib::Request& request, httplib::Response& out) {
+  void guard(const std::vector<std::string>& names, const std::vector<Route>& routes) {
+    set_pre_routing_handler([this, names, routes](const httplib::Request& request, httplib::Response& out) {
       const Response verdict = attempt([&] {
         check_provenance({.host = request.get_header_value("Host"),
                           .origin = request.get_header_value("Origin"),
                           .fetch_site = request.get_header_value("Sec-Fetch-Site"),
                           .opens_page = request.method == "GET" && request.path == "/"},
                          names);
+        // The library would first read the whole body, even a stranger's.
+        if (std::ranges::none_of(routes, [&](const Route& route) { return leads_to(request, route); })) {
+          throw Refusal(Status::not_found, "the console has no such path and method");
+        }
+        const bool is_read = request.method == "GET" || request.method == "HEAD";
+        if (is_read && httplib::detail::expect_content(request)) throw Failure("a GET request has no body");
         if (request.has_header("Range")) throw Failure("the console sends only whole answers, and no ranges");
-        if (!takes_body(request.method) && httplib::detail::expect_content(request))
-          throw Failure("only POST has a body");
         return Response();
       });
       if (verdict.status == Status::ok) return HandlerResponse::Unhandled;
@@ -130,25 +144,20 @@ class Server::Listener : httplib::Server {
     });
   }
 
-  static bool takes_body(const std::string& method) { return method == "POST" || method == "DELETE"; }
-
   void add(const Route& route) {
     const auto with_body = [this, route](const httplib::Request& in, httplib::Response& out,
                                          const httplib::ContentReader& reader) { answer(route, in, out, &reader); };
     const auto plain = [this, route](const httplib::Request& in, httplib::Response& out) { answer(route, in, out); };
     if (route.method == "GET") Get(route.path, plain);
-    if (route.method == "POST") Post(route.path, plain).Post(route.path, with_body);
-    if (route.method == "DELETE") Delete(route.path, plain).Delete(route.path, with_body);
+    if (route.method == "POST") Post(route.path, with_body);
+    if (route.method == "DELETE") Delete(route.path, with_body);
   }
 
   /// The library's own refusals get a body like ours.
   void explain_errors() {
     set_error_handler([this](const httplib::Request& /*request*/, httplib::Response& out) {
       if (!out.body.empty()) return;
-      const auto status = static_cast<Status>(out.status);
-      const std::string reason =
-          status == Status::not_found ? "the console has no such path and method" : httplib::status_message(out.status);
-      send(error_response(Failure(reason), status), out);
+      send(error_response(Failure(httplib::status_message(out.status)), static_cast<Status>(out.status)), out);
     });
   }
 

@@ -29,6 +29,7 @@ export class Editor {
         dialect,
         syntaxHighlighting(editorColours),
         lineNumbers(),
+        EditorView.lineWrapping,
         highlightActiveLineGutter(),
         history(),
         bracketMatching(),
