@@ -125,7 +125,8 @@ Node::Node(const Settings& settings) : parts_(std::make_unique<Parts>(settings))
   const bool is_served = !settings.folder.empty();
   all.add(learner_agent, agents::make_learner(is_served ? settings.folder / "learned.json" : ""),
           {.exports = {.peers = true}});
-  all.add(registry_agent, agents::make_registry(), {.exports = {.peers = true}});
+  all.add(registry_agent, agents::make_registry(is_served ? settings.folder / "routes.json" : ""),
+          {.exports = {.peers = true}});
   all.add(parser_agent, agents::make_parser(engine, {settings.name, is_served}));
   all.add(optimizer_agent, agents::make_optimizer(engine));
   all.add(dynamic_optimizer_agent, agents::make_dynamic_optimizer());

@@ -40,6 +40,7 @@ AQUES_JSON(Offers);
 namespace offer_states {
 inline constexpr State listening{"listening"}, watching{"watching"}, awaiting_news{"awaiting-news"};
 inline constexpr State cut_off{"cut-off", std::chrono::seconds(2)};
+inline constexpr State unsaved{"unsaved", std::chrono::milliseconds(200)}, saving{"saving"};
 }  // namespace offer_states
 
 template <class Registry>
@@ -70,6 +71,20 @@ constexpr auto peer_following = [] {
       {cut_off,   timeout,            &R::ask_for_offers,  listening},
       {any_state, from_self(ready),   &R::ask_for_offers,  listening},
       {any_state, from_self(discard), no_action,           finish},
+  });
+  // clang-format on
+}();
+
+/// Writes down what has been heard, once for a burst of news.
+template <class Registry>
+constexpr auto news_saving = [] {
+  using offer_states::saving, offer_states::unsaved;
+  // clang-format off
+  return protocol<Registry>("save-news", {
+      // state  message          action                  new state
+      {start,   on_begin,        no_action,              unsaved},
+      {unsaved, timeout,         &Registry::save,        saving},
+      {saving,  from_self(tell), &Registry::save_again,  either(finish, unsaved)},
   });
   // clang-format on
 }();

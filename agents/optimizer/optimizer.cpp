@@ -5,13 +5,12 @@
 #include "protocols/failures.hpp"
 #include "protocols/learn.hpp"
 #include "protocols/optimize.hpp"
+#include "sql/catalog/traits.hpp"
 
 namespace aques::agents {
 namespace {
 
 using namespace protocols;
-
-bool is_hidden(const sql::Table& table) { return table.is_hidden || std::ranges::any_of(table.replicas, is_hidden); }
 
 class Optimizer {
  public:
@@ -28,7 +27,7 @@ class Optimizer {
   void plan(Dialog& dialog, const Message& message, Bound& bound) {
     work(dialog, [this, &bound, experience = message.content<sql::Experience>()](Worker& worker) {
       auto& [request, query, lenders] = bound;
-      Planned planned{request, {}, std::move(query.write), std::ranges::any_of(query.tables, is_hidden)};
+      Planned planned{request, {}, std::move(query.write), std::ranges::any_of(query.tables, sql::hides_tables)};
       if (planned.is_guarded && query.mode != sql::Mode::rows)
         throw Failure("the plan would show the tables behind a view, which you may not see");
       // A peer's fragment runs where the peer has reserved its tables.

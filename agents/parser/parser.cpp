@@ -8,6 +8,7 @@
 #include "protocols/failures.hpp"
 #include "protocols/optimize.hpp"
 #include "sql/bind/statement.hpp"
+#include "sql/catalog/traits.hpp"
 #include "sql/error.hpp"
 #include "sql/output/printable.hpp"
 
@@ -15,8 +16,6 @@ namespace aques::agents {
 namespace {
 
 using namespace protocols;
-
-bool reads_hidden(const sql::Table& table) { return table.is_hidden || std::ranges::any_of(table.reads, reads_hidden); }
 
 class Parser {
  public:
@@ -94,7 +93,7 @@ class Parser {
       return binding();
     } catch (const std::exception& failure) {
       // An error that has no place in the asker's text may be from within a view.
-      if (sql::to_error(failure).position || !std::ranges::any_of(found.tables, reads_hidden)) throw;
+      if (sql::to_error(failure).position || !std::ranges::any_of(found.tables, sql::hides_tables)) throw;
       spdlog::warn("in a view: {}", sql::printable(sql::to_error(failure).what()));
       throw failure_behind_view();
     }

@@ -2,6 +2,7 @@
 // The registry's actions. Those that spread the catalog are in gossip.cpp, those that answer a look-up in
 // registry.cpp, and those that describe one table in descriptions.cpp.
 
+#include <filesystem>
 #include <random>
 
 #include "agents/registry/resolution.hpp"
@@ -42,6 +43,9 @@ class Registry {
     std::string asked;  ///< The peer, if any.
   };
 
+  /// `file` keeps what peers have told, unless it is empty.
+  explicit Registry(std::filesystem::path file) : file_(std::move(file)) {}
+
   void configure(Dialog& dialog, const Message& message);
   void forget_store(Dialog& dialog, const Message& message);
   void tell_atlas(Dialog& dialog, const Message& message) const;
@@ -53,6 +57,9 @@ class Registry {
   void lose_peer(Dialog& dialog, const Message& message, Followed& followed);
   void take_question(Dialog& dialog, const Message& message, Question& question);
   void tell_if_news(Dialog& dialog, const Message& message, Question& question) const;
+
+  void save(Dialog& dialog, const Message& message);
+  void save_again(Dialog& dialog, const Message& message);
 
   void begin_search(Dialog& dialog, const Message& message, Search& search);
   void search_again(Dialog& dialog, const Message& message, Search& search);
@@ -79,6 +86,7 @@ class Registry {
     return std::string(protocols::registry_agent) + "@" + node;
   }
   void spread(Dialog& dialog);
+  void note_news(Dialog& dialog);
   void fetch_lists(Dialog& dialog, Search& search, bool afresh);
   void match(Dialog& dialog, Search& search);
   void reply_found(Dialog& dialog, Search& search) const;
@@ -89,6 +97,10 @@ class Registry {
   /// Checks a described table against the asker's rights, and leaves in it only what the asker may know.
   void present(const Dialog& dialog, const protocols::LookUp& order, sql::Table& table) const;
 
+  std::filesystem::path file_;
+  std::string saved_;  // Its text.
+  bool has_news_ = false;
+  bool is_saving_ = false;
   Routes routes_;
   std::string salt_ = std::to_string(std::random_device()()) + std::to_string(std::random_device()());
   Clock::time_point configured_at_;

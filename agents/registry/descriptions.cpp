@@ -1,5 +1,6 @@
 // A table's description is fetched from its dap or along its route, and then says where it is and who may see it.
 #include <algorithm>
+#include <cmath>
 #include <format>
 
 #include "agents/registry/actions.hpp"
@@ -149,7 +150,8 @@ void Registry::keep_table(Dialog& dialog, const Message& message, Wanted& wanted
                      "peer \"" + wanted.asked + "\" sent a malformed description of " + wanted.name.text());
     }
   }
-  if (wanted.edition == holding->edition) tables_[wanted.name] = {table, dialog.now() + memory_span, wanted.edition, holding->audience};
+  if (wanted.edition == holding->edition)
+    tables_[wanted.name] = {table, dialog.now() + memory_span, wanted.edition, holding->audience};
   *wanted.result = std::move(table);
   place(*wanted.result, routes_, *holding, wanted);
   expand(dialog, wanted);
@@ -171,10 +173,9 @@ void Registry::expand(Dialog& dialog, Wanted& wanted) const {
   sql::Table& view = *wanted.result;
   view.reads.resize(view.pins.size());
   for (size_t i = 0; i < view.pins.size(); ++i) {
-    view.reads[i].columns = std::move(view.pins[i].columns);
+    view.reads[i].columns = view.pins[i].columns;
     dialog.spawn(table_fetching<Registry>, {view.pins[i].name, wanted.order, &view.reads[i], true, wanted.trail});
   }
-  view.pins.clear();
   if (dialog.open_children() > 0) return dialog.go(catalog_states::expanding);
   dialog.send(tell);
   dialog.go(finish);
@@ -189,6 +190,8 @@ void Registry::finish_view(Dialog& dialog, const Message& /*message*/, Wanted& w
     view.is_relayed = view.is_relayed || !read.node.empty();
     view.rows = std::max(view.rows, 0.0) + std::max(read.rows, 0.0);
   });
+  // Only roughly, since it tells of tables that a reader may not see.
+  view.rows = std::pow(100, std::ceil(std::log10(std::max(view.rows, 100.0)) / 2));
   // A peer that relies on who may see it must notice when that changes.
   view.version += std::format("-{:x}", hash_word(nlohmann::json{view.audience, view.is_relayed}.dump()));
   dialog.send(tell);
@@ -209,7 +212,7 @@ void Registry::present(const Dialog& dialog, const LookUp& order, sql::Table& ta
     const Holding* holding = routes_.find(one.address);
     if (holding && holding->own) one.audience.narrow_to(routes_.audience_of(*holding, one.name, true));
     one.audience = routes_.in_names(one.audience);
-    if (!order.bound_for.empty() && one.view.empty() && !one.audience.admits(order.bound_for)) {
+    if (!order.bound_for.empty() && !one.audience.admits(order.bound_for)) {
       throw Failure(std::format("{} is not shared with peer \"{}\", so the result cannot be kept there",
                                 table.name.table, order.bound_for));
     }

@@ -4,7 +4,9 @@
 #include <ranges>
 
 #include "agents/registry/actions.hpp"
+#include "agents/registry/recollection.hpp"
 #include "facilitator/status.hpp"
+#include "sql/output/whole_file.hpp"
 
 namespace aques::agents {
 
@@ -21,7 +23,7 @@ void require_administrator(const Dialog& dialog) {
 void Registry::configure(Dialog& dialog, const Message& message) {
   require_administrator(dialog);
   routes_.configure(message.content<Configure>());
-  configured_at_ = dialog.now();
+  if (std::exchange(configured_at_, dialog.now()) == Clock::time_point()) recollect(file_, routes_, lists_);
   std::erase_if(followers_, [&](const auto& entry) {
     const auto& [peer, follower] = entry;
     const bool stays = std::ranges::contains(routes_.settings().peers, peer, &Hop::name);
@@ -63,6 +65,34 @@ void Registry::spread(Dialog& dialog) {
   for (const auto& question : questions_) {
     if (const auto bell = question.lock()) bell->post(ready);
   }
+  note_news(dialog);
+}
+
+void Registry::note_news(Dialog& dialog) {
+  has_news_ = true;
+  if (!file_.empty() && !std::exchange(is_saving_, true)) dialog.issue(news_saving<Registry>);
+}
+
+void Registry::save(Dialog& dialog, const Message& /*message*/) {
+  has_news_ = false;
+  dialog.work([this, text = recollection_of(routes_, lists_)](Worker& worker) {
+    try {
+      if (text != saved_) {
+        sql::WholeFile file(file_, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
+        file.write(text);
+        file.commit();
+        saved_ = text;
+      }
+    } catch (const std::exception& failure) {
+      spdlog::warn("{}", failure.what());
+    }
+    worker.post(tell);
+  });
+}
+
+void Registry::save_again(Dialog& dialog, const Message& /*message*/) {
+  is_saving_ = has_news_;
+  if (has_news_) dialog.go(offer_states::unsaved);
 }
 
 void Registry::watch_links(Dialog& dialog, const Message& /*message*/) {

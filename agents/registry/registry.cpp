@@ -100,6 +100,7 @@ void Registry::keep_list(Dialog& dialog, const Message& message, Listing& listin
   if (list.failure && tables.empty()) return;
   list.tables = std::move(tables);
   list.is_known = true;
+  if (!holding->own) note_news(dialog);
 }
 
 void Registry::keep_failure(Dialog& dialog, const Message& message, Listing& listing) {
@@ -162,13 +163,13 @@ void Registry::reply_found(Dialog& dialog, Search& search) const {
 }
 
 std::vector<Protocol> registry_tables() {
-  return {look_up_answering<Registry>,   list_fetching<Registry>,  table_fetching<Registry>,
-          offers_answering<Registry>,    peer_following<Registry>, link_watching<Registry>,
-          configure_answering<Registry>, atlas_answering<Registry>};
+  return {look_up_answering<Registry>, news_saving<Registry>,         list_fetching<Registry>,
+          table_fetching<Registry>,    offers_answering<Registry>,    peer_following<Registry>,
+          link_watching<Registry>,     configure_answering<Registry>, atlas_answering<Registry>};
 }
 
-PlugIn make_registry() {
-  return {std::make_shared<Registry>(),
+PlugIn make_registry(const std::filesystem::path& file) {
+  return {std::make_shared<Registry>(file),
           serves(look_up_answering<Registry>, offers_answering<Registry>, configure_answering<Registry>,
                  atlas_answering<Registry>, link_watching<Registry>)};
 }

@@ -89,6 +89,8 @@ std::vector<const Holding*> Namespace::called(const std::string& name) const {
       return {holding};
     if (holding->is_called(name)) found.push_back(holding);
   }
+  const auto is_own = [](const Holding* holding) { return holding->own.has_value(); };
+  if (std::ranges::any_of(found, is_own)) std::erase_if(found, std::not_fn(is_own));
   return found;
 }
 
@@ -123,7 +125,7 @@ sql::TableName Namespace::resolve(const Mention& mention) const {
   for (const Holding* holding : named.empty() ? searched : named) {
     const auto failure = blindness(*this, *holding);
     if (!failure) continue;
-    if (!named.empty() && matches.empty()) throw Failure(*failure);
+    if (!named.empty()) throw Failure(*failure);
     if (holding->own && !matches.empty() && mention.parts.size() == 1) {
       sql::TableName other = choose(*this, mention, matches);
       other.source = Routes::short_name(*routes.find(other.source), visible);

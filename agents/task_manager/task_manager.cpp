@@ -57,10 +57,11 @@ class RoomWatch {
   const std::vector<std::shared_ptr<sql::Input>>& inputs_;
 };
 
-uint64_t bytes_read(const Run& run) {
+/// The count would tell of rows that a view hides, so a guarded query has none.
+uint64_t bytes_read(const TaskManager::Query& query) {
   uint64_t bytes = 0;
-  for (const auto& task : run.tasks) bytes += task.bytes;
-  return bytes;
+  for (const auto& task : query.run.tasks) bytes += task.bytes;
+  return query.is_guarded ? 0 : bytes;
 }
 
 void fail_with(Dialog& dialog, const TaskManager::Query& query, const Failure& failure) {
@@ -252,7 +253,7 @@ void TaskManager::end_of_result(Dialog& dialog, const Message& message, Query& q
     return start_root(dialog, query);
   }
   const bool tells_plan = query.request.with_plan && !query.is_guarded && query.run.plan.mode == sql::Mode::rows;
-  dialog.send(eos, Totals{rows, bytes_read(query.run),
+  dialog.send(eos, Totals{rows, bytes_read(query),
                           tells_plan ? explain_as_json(query.run, {rows, dialog.now() - query.started}) : ""});
 }
 
@@ -264,7 +265,7 @@ void TaskManager::add_credit(Dialog& /*dialog*/, const Message& message, Query& 
 void TaskManager::report(Dialog& dialog, const Message& /*message*/, Query& query) {
   const auto& tasks = query.run.tasks;
   const auto done = static_cast<unsigned>(std::ranges::count(tasks, FragmentState::finished, &Task::state));
-  const Progress now{static_cast<unsigned>(tasks.size()), done, bytes_read(query.run)};
+  const Progress now{static_cast<unsigned>(tasks.size()), done, bytes_read(query)};
   // A client that reads nothing must not be sent reports without end.
   if (!query.reported || query.reported->bytes_read != now.bytes_read || query.reported->fragments_done != done)
     dialog.send(progress, now);

@@ -14,6 +14,7 @@
 #include "sources/store/notes.hpp"
 #include "sql/bind/parameters.hpp"
 #include "sql/bind/write_statement.hpp"
+#include "sql/catalog/names.hpp"
 #include "sql/time_zone.hpp"
 #include "sql/types.hpp"
 
@@ -39,8 +40,10 @@ class Transaction {
   }
 
   ValueRows find(const std::string& table, const std::stop_token& stop) {
-    return instance_->rows(std::format("{} AND lower(name) = lower({})", entries_sql, literal(table)), stop,
-                           &connection_);
+    ValueRows entries =
+        instance_->rows(std::format("{} AND lower(name) = lower({})", entries_sql, literal(table)), stop, &connection_);
+    std::erase_if(entries, [&](const auto& entry) { return !sql::same_name(entry[0].ToString(), table); });
+    return entries;
   }
 
   sql::Table describe(const sql::TableName& name, const std::stop_token& stop) {
@@ -72,6 +75,8 @@ class Transaction {
           "this node has no table or view \"" + write.table + "\" of its own, and a query only reads sources",
           "SHOW TABLES FROM local lists them, and CREATE TABLE makes one");
     }
+    // Only now, or a table called `duckdb_tables` would be taken for DuckDB's own.
+    checked(connection_.Query("USE store"));
     if (write.takes_rows) stage(write.columns, rows, stop);
     const auto result = run(std::move(parsed.statement), write.takes_rows ? sql::Parameters() : write.parameters);
     const uint64_t count = result->RowCount() == 0 ? 0 : result->GetValue(0, 0).GetValue<uint64_t>();
@@ -179,7 +184,7 @@ class FileStore : public Store {
   fs::path file() const { return folder_ / "tables.duckdb"; }
 
   std::shared_ptr<Instance> attach(const fs::path& path) const {
-    auto opened = std::make_shared<Instance>(sql::store_source, folder_.string() + "/", limits_, "store");
+    auto opened = std::make_shared<Instance>(sql::store_source, folder_.string() + "/", limits_);
     opened->command(std::format("ATTACH {} AS store (TYPE duckdb)", literal(path.string())));
     return opened;
   }

@@ -137,6 +137,7 @@ Statement::Statement(const std::string& sql, const std::string& node, bool is_on
   if (statement->type == StatementType::MULTI_STATEMENT) {
     throw Error("PIVOT must be told which values become columns", "list them: ON year IN (2025, 2026)");
   }
+  bool has_several_values = false;
   if (is_only_described && statement->type != StatementType::SELECT_STATEMENT)
     statement = query_like(std::move(statement));
   if (statement->type != StatementType::SELECT_STATEMENT) {
@@ -149,10 +150,14 @@ Statement::Statement(const std::string& sql, const std::string& node, bool is_on
     parsed_->write = {write.command, write.table, sql};
     if (!write.query) return;
     statement = std::move(*write.query);
+    has_several_values = write.has_several_values;
   }
   QueryNode& query = *statement->Cast<SelectStatement>().node;
   check_access(query);
   parsed_->needs = catalog_needs(query);
+  // Bound apart from their table, the rows would first be cast to each other's types.
+  if (has_several_values && !mentions().empty())
+    throw Error("only a single row of VALUES can read tables", "write INSERT INTO name SELECT …");
   parsed_->select = std::move(statement);
 }
 
@@ -191,6 +196,7 @@ BoundQuery Statement::bind(const Engine& engine, const std::vector<Table>& table
   forget_positions(*planner.plan);
   bound.tree = workspace.save(*planner.plan);
   for (size_t i = 0; i < planner.names.size(); ++i) {
+    if (makes_view) refuse_collation(planner.names[i], planner.types[i]);
     bound.columns.push_back({.name = planner.names[i], .type = type_text(planner.types[i])});
     if (has_instants(planner.types[i])) bound.columns.back().time_zone = bound.time_zone;
   }

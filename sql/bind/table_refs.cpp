@@ -13,7 +13,8 @@
 #include <span>
 
 #include "sql/bind/syntax_walk.hpp"
-#include "sql/bind/write_statement.hpp"
+#include "sql/bind/views.hpp"
+#include "sql/catalog/traits.hpp"
 #include "sql/error.hpp"
 #include "sql/workspace.hpp"
 
@@ -72,14 +73,12 @@ Table one_of(std::span<const Table> copies) {
   }
   Table first = std::move(usable[0]);
   for (Table& other : usable | std::views::drop(1)) {
-    const auto is_alike = [](const Column& left, const Column& right) {
-      return same_name(left.name, right.name) && left.type == right.type;
-    };
-    if (!std::ranges::equal(first.columns, other.columns, is_alike)) {
+    if (std::ranges::equal(first.columns, other.columns, is_same_column)) {
+      first.replicas.push_back(std::move(other));
+    } else if (!other.is_in_view) {  // A view goes on with those that are still alike.
       throw Error("the replicas " + written(first.name) + " and " + written(other.name) + " have different columns",
                   "compare them with DESCRIBE; a source's option can set a column's type");
     }
-    first.replicas.push_back(std::move(other));
   }
   return first;
 }
@@ -134,8 +133,9 @@ bool describes(const ShowRef& show, const TableRef* table) {
 /// Replaces the names of one query, or of one view within it.
 class NameReplacer {
  public:
-  NameReplacer(const std::vector<Table>& mentioned, const std::vector<Listed>& listing, std::vector<Table>& scanned)
-      : mentioned_(mentioned), listing_(listing), scanned_(scanned) {}
+  NameReplacer(const std::vector<Table>& mentioned, const std::vector<Listed>& listing, std::vector<Table>& scanned,
+               const Table* view = nullptr)
+      : mentioned_(mentioned), listing_(listing), scanned_(scanned), view_(view) {}
 
   void replace_all(QueryNode& query) {
     walk(query, {.table =
@@ -145,7 +145,11 @@ class NameReplacer {
                          unaliased_.push_back({mentioned_.at(next_).name, mentions[0]});
                        next_ += mentions.size();
                      },
-                 .expression = [&](ParsedExpression& expr) { note_qualified(expr); }});
+                 .expression =
+                     [&](ParsedExpression& expr) {
+                       note_qualified(expr);
+                       may_fail_ = may_fail_ || !never_fails(expr);
+                     }});
     next_ = 0;
     walk(query, {.table = [&](unique_ptr<TableRef>& ref) { replace(ref); },
                  .expression = [&](ParsedExpression& expr) { shorten(expr); }});
@@ -161,8 +165,9 @@ class NameReplacer {
     if (const auto mentions = mentions_of(*ref); !mentions.empty()) {
       const Table& first = mentioned_.at(next_);
       last_ = one_of(std::span(mentioned_).subspan(next_, mentions.size()));
-      next_ += mentions.size();
       auto replacement = last_.view.empty() ? scan(last_) : expand(last_);
+      if (view_) replacement = as_pinned(std::move(replacement), last_, view_->pins.at(next_), *view_);
+      next_ += mentions.size();
       const std::string& spelled = mentions[0].parts.back();
       const bool is_by_source_name = !same_name(spelled, first.name.table);
       replacement->alias = !ref->alias.empty() ? ref->alias : is_by_source_name ? spelled : alias_of(first.name);
@@ -229,8 +234,8 @@ class NameReplacer {
   }
 
   unique_ptr<TableRef> expand(const Table& view) {
-    auto query = query_of_view(view);
-    NameReplacer(view.reads, listing_, scanned_).replace_all(*query->node);
+    auto query = query_of_view(view, !view_ && may_fail_ && hides_tables(view));
+    NameReplacer(view.reads, listing_, scanned_, &view).replace_all(*query->node);
     // Its positions are in another text than the one that an error would be shown in.
     walk(*query->node, {.table = [](unique_ptr<TableRef>& ref) { ref->query_location = {}; },
                         .expression = [](ParsedExpression& expr) { expr.SetQueryLocation({}); }});
@@ -240,6 +245,8 @@ class NameReplacer {
   const std::vector<Table>& mentioned_;
   const std::vector<Listed>& listing_;
   std::vector<Table>& scanned_;
+  const Table* view_;  // Whose query this is, if any.
+  bool may_fail_ = false;
   std::vector<Named> unaliased_;
   std::set<std::string> qualified_;
   size_t next_ = 0;

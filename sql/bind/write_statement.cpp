@@ -1,5 +1,6 @@
 #include "sql/bind/write_statement.hpp"
 
+#include <duckdb/common/type_visitor.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
 #include <duckdb/parser/parsed_data/create_view_info.hpp>
 #include <duckdb/parser/parser.hpp>
@@ -8,7 +9,10 @@
 #include <duckdb/parser/statement/drop_statement.hpp>
 #include <duckdb/parser/statement/insert_statement.hpp>
 #include <duckdb/parser/tableref/basetableref.hpp>
+#include <duckdb/parser/tableref/expressionlistref.hpp>
 #include <duckdb/parser/tableref/subqueryref.hpp>
+
+#include <algorithm>
 
 #include "sql/dialects/dialect.hpp"
 #include "sql/error.hpp"
@@ -48,6 +52,7 @@ void read_create(WriteStatement& write, CreateInfo& info) {
     auto& table = info.Cast<CreateTableInfo>();
     write.command = "CREATE TABLE";
     take_name(write, info.catalog, info.schema, table.table);
+    for (const auto& column : table.columns.Logical()) refuse_collation(column.Name(), column.Type());
     if (table.query) write.query = &table.query;
   } else if (info.type == CatalogType::VIEW_ENTRY) {
     auto& view = info.Cast<CreateViewInfo>();
@@ -64,6 +69,14 @@ void read_create(WriteStatement& write, CreateInfo& info) {
   }
 }
 
+/// It would run in the store, which has no source's tables and no view's rows.
+bool has_subquery(const OnConflictInfo& conflict) {
+  const auto has_one = [](const unique_ptr<ParsedExpression>& part) { return part && part->HasSubquery(); };
+  const auto& set = conflict.set_info;
+  return has_one(conflict.condition) ||
+         (set && (has_one(set->condition) || std::ranges::any_of(set->expressions, has_one)));
+}
+
 void read_insert(WriteStatement& write, InsertStatement& insert) {
   if (!insert.returning_list.empty()) throw Error("INSERT cannot return rows", "leave out RETURNING");
   if (!insert.cte_map.map.empty())
@@ -71,14 +84,28 @@ void read_insert(WriteStatement& write, InsertStatement& insert) {
   write.command = "INSERT";
   write.needs_table = true;
   take_name(write, insert.catalog, insert.schema, insert.table);
+  if (insert.on_conflict_info && has_subquery(*insert.on_conflict_info))
+    throw Error("ON CONFLICT cannot hold a subquery", "select the value with the rows, and use it from `excluded`");
   if (insert.table_ref) {  // ON CONFLICT names the table again.
     insert.table_ref->Cast<BaseTableRef>().catalog_name.clear();
     insert.table_ref->Cast<BaseTableRef>().schema_name.clear();
   }
   if (insert.select_statement) write.query = &insert.select_statement;
+  const auto values = insert.select_statement ? insert.GetValuesList() : nullptr;
+  write.has_several_values = values && values->values.size() > 1;
 }
 
 }  // namespace
+
+void refuse_collation(const std::string& column, const LogicalType& type) {
+  const auto is_collated = [](const LogicalType& part) {
+    return part.id() == LogicalTypeId::VARCHAR && !StringType::GetCollation(part).empty();
+  };
+  if (TypeVisitor::Contains(type, is_collated)) {
+    throw Error("column \"" + column + "\" cannot have a collation: tables' text compares by bytes",
+                "use COLLATE in the query that reads it");
+  }
+}
 
 WriteStatement as_write(unique_ptr<SQLStatement> statement) {
   WriteStatement write{.statement = std::move(statement)};
@@ -99,8 +126,11 @@ WriteStatement as_write(unique_ptr<SQLStatement> statement) {
   return write;
 }
 
+WriteStatement parse_write(const std::string& sql) { return as_write(parse(sql)); }
+
 WriteStatement statement_for_store(const Write& write) {
-  WriteStatement parsed = as_write(parse(write.sql));
+  WriteStatement parsed = parse_write(write.sql);
+  if (parsed.command == "INSERT") parsed.statement->Cast<InsertStatement>().catalog = "store";  // Not `incoming_table`.
   if (write.columns.empty()) return parsed;
   std::string list;
   for (size_t i = 0; i < write.columns.size(); ++i) {
@@ -110,16 +140,6 @@ WriteStatement statement_for_store(const Write& write) {
   }
   *parsed.query = parse_query("SELECT " + list + (write.takes_rows ? std::string(" FROM temp.") + incoming_table : ""));
   return parsed;
-}
-
-unique_ptr<SelectStatement> query_of_view(const Table& view) {
-  // It keeps the columns that it was made with, even if a `*` in it has come to mean more.
-  std::string list;
-  for (const auto& column : view.columns) list += (list.empty() ? "" : ", ") + sql::quoted(column.name, '"');
-  auto query = parse_query("SELECT " + list + " FROM v");
-  query->node->Cast<SelectNode>().from_table =
-      make_uniq<SubqueryRef>(std::move(*as_write(parse(view.view)).query), "v");
-  return query;
 }
 
 }  // namespace aques::sql

@@ -18,8 +18,10 @@ struct Chain {
   }
 
   std::string shop(const std::string& name) const {
-    return sqlite_file(data, name, "CREATE TABLE orders (id INTEGER, shop TEXT); CREATE TABLE wages (amount INTEGER);"
-                       "INSERT INTO orders VALUES (1, '" + name + "'), (2, '" + name + "'); INSERT INTO wages VALUES (31337)");
+    return sqlite_file(data, name,
+                       "CREATE TABLE orders (id INTEGER, shop TEXT); CREATE TABLE wages (amount INTEGER);"
+                       "INSERT INTO orders VALUES (1, '" +
+                           name + "'), (2, '" + name + "'); INSERT INTO wages VALUES (31337)");
   }
 
   TempFolder data;
@@ -55,7 +57,8 @@ TEST_CASE_FIXTURE(Chain, "a source behind a dead node is named in the error, and
   first.await("far.orders");
   third.stop(SIGKILL);
   check_refused(first.query("FROM far.orders"), "third");
-  CHECK(eventually([&] { return first.query("FROM far.orders").err.contains(R"(node "last", which has source "far")"); }));
+  CHECK(eventually(
+      [&] { return first.query("FROM far.orders").err.contains(R"(node "last", which has source "far")"); }));
   CHECK_FALSE(lists(first, "far"));
   third.start();
   first.await("far.orders");
@@ -71,7 +74,9 @@ TEST_CASE_FIXTURE(Chain, "sharing is narrowed to chosen peers and tables") {
 
   const auto ask_second = [&](const TestNode& asker, const std::string& sql) {
     Federation federation = Federation::join(asker.folder());
-    return federation.ask("facilitator@second", protocols::query_protocol, evaluate, protocols::Evaluate{sql}).receive()->performative();
+    return federation.ask("facilitator@second", protocols::query_protocol, evaluate, protocols::Evaluate{sql})
+        .receive()
+        ->performative();
   };
   CHECK(ask_second(third, "FROM shop.orders") == reply);
   CHECK(ask_second(third, "FROM shop.wages") == sorry);
@@ -106,8 +111,10 @@ TEST_CASE_FIXTURE(Chain, "sources of one name are told apart, and a peer's does 
   const Outcome unclear = first.query("FROM shop.orders");
   check_refused(unclear, "more than one table");
   CHECK(unclear.err.contains(R"("shop@last".orders, "shop@second".orders)"));
-  CHECK(first.csv(R"(SELECT a.shop, b.shop AS other FROM "shop@second".orders a JOIN "shop@last".orders b USING (id) WHERE id = 1)") ==
-        "shop,other\nsecond,last\n");
+  CHECK(
+      first.csv(
+          R"(SELECT a.shop, b.shop AS other FROM "shop@second".orders a JOIN "shop@last".orders b USING (id) WHERE id = 1)") ==
+      "shop,other\nsecond,last\n");
   CHECK(first.csv(R"(SELECT min("shop@last".orders.shop) AS shop FROM "shop@last".orders)") == "shop\nlast\n");
   CHECK(second.csv("SELECT DISTINCT shop FROM shop.orders") == "shop\nsecond\n");
 
@@ -115,6 +122,17 @@ TEST_CASE_FIXTURE(Chain, "sources of one name are told apart, and a peer's does 
   last.stop(SIGTERM);
   CHECK(eventually([&] { return !lists(first, "shop@last"); }));
   check_refused(first.query("FROM shop.orders"), "more than one table");
+  for (TestNode* node : {&third, &second, &first}) node->stop(SIGTERM);
+  second.start();
+  first.start();
+  first.await(R"("shop@second".orders)");
+  check_refused(first.query("FROM orders"), "more than one table");
+}
+
+TEST_CASE_FIXTURE(Chain, "a peer's source does not take the name of the node's own tables") {
+  second.add_source("first", shop("theirs"), {"--share"});
+  first.await(R"("first@second".orders)");
+  check_refused(first.query("FROM first.orders"), "does not exist");
 }
 
 TEST_CASE_FIXTURE(Chain, "a peer's source does not shadow a local schema") {
@@ -131,7 +149,8 @@ TEST_CASE_FIXTURE(Chain, "registries are silent while nothing changes") {
   first.csv("SHOW TABLES");
   Federation federation = Federation::join(second.folder());
   std::atomic<int> messages = 0;
-  const Observation observation = federation.observe([&](const TraceEvent& event) { messages += event.receiver.starts_with("registry"); });
+  const Observation observation =
+      federation.observe([&](const TraceEvent& event) { messages += event.receiver.starts_with("registry"); });
   std::this_thread::sleep_for(std::chrono::seconds(3));
   CHECK(messages == 0);
   last.add_source("more", shop("more"), {"--share-onward"});
@@ -139,7 +158,8 @@ TEST_CASE_FIXTURE(Chain, "registries are silent while nothing changes") {
 }
 
 TEST_CASE_FIXTURE(Chain, "status shows a running query, and the log has a line for it, with who asked") {
-  second.add_source("big", sqlite_file(data, "big", "CREATE TABLE t (i INTEGER);" + rows_sql("t", "i", 0, 3000)), {"--share"});
+  second.add_source("big", sqlite_file(data, "big", "CREATE TABLE t (i INTEGER);" + rows_sql("t", "i", 0, 3000)),
+                    {"--share"});
   first.await("big.t");
   Process stalled(command(first.asking("SELECT a.i AS unread FROM t a, range(100000000)")));
   CHECK(eventually([&] { return output_of({"status", first.folder()}).contains("AS unread"); }));

@@ -1,6 +1,8 @@
 // A node's own tables and views, and global tables.
 #include <csignal>
 
+#include "facilitator/federation.hpp"
+#include "protocols/query.hpp"
 #include "tests/network/network.hpp"
 #include "tests/support/database_files.hpp"
 
@@ -14,17 +16,23 @@ struct Office {
   }
 
   TempFolder data;
-  std::string staff = sqlite_file(data, "staff", "CREATE TABLE wages (name TEXT, amount INTEGER);"
+  std::string staff = sqlite_file(data, "staff",
+                                  "CREATE TABLE wages (name TEXT, amount INTEGER);"
                                   "INSERT INTO wages VALUES ('Ana', 31337), ('Bo', 20), ('Cy', 10)");
   TestNode office{"office"};
 };
 
 TEST_CASE_FIXTURE(Office, "a node's own tables take CREATE, INSERT and DROP, and survive a kill") {
-  CHECK(office.csv("CREATE TABLE notes (id INTEGER PRIMARY KEY, text VARCHAR DEFAULT 'none', price DECIMAL(30, 10))") == "CREATE TABLE\n");
-  CHECK(office.csv("INSERT INTO notes VALUES (1, DEFAULT, 12345678901234567890.0123456789), ('2', 'it''s', 1e0)") == "INSERT 2\n");
-  CHECK(office.csv("INSERT INTO office.notes (text, id) SELECT name, amount FROM wages WHERE amount < 100") == "INSERT 2\n");
-  CHECK(office.csv("INSERT OR REPLACE INTO local.notes BY NAME SELECT amount AS id, 'new' AS text FROM wages WHERE amount = 10") == "INSERT 1\n");
-  CHECK(office.csv("CREATE TABLE \"Big one\" AS SELECT w.name, i, [i, i] AS pair FROM wages w, range(700000) t(i)") == "CREATE TABLE 2100000\n");
+  CHECK(office.csv("CREATE TABLE notes (id INTEGER PRIMARY KEY, text VARCHAR DEFAULT 'none', price DECIMAL(30, 10))") ==
+        "CREATE TABLE\n");
+  CHECK(office.csv("INSERT INTO notes VALUES (1, DEFAULT, 12345678901234567890.0123456789), ('2', 'it''s', 1e0)") ==
+        "INSERT 2\n");
+  CHECK(office.csv("INSERT INTO office.notes (text, id) SELECT name, amount FROM wages WHERE amount < 100") ==
+        "INSERT 2\n");
+  CHECK(office.csv("INSERT OR REPLACE INTO local.notes BY NAME SELECT amount AS id, 'new' AS text FROM wages WHERE "
+                   "amount = 10") == "INSERT 1\n");
+  CHECK(office.csv("CREATE TABLE \"Big one\" AS SELECT w.name, i, [i, i] AS pair FROM wages w, range(700000) t(i)") ==
+        "CREATE TABLE 2100000\n");
   office.csv("CREATE VIEW cheap (who) AS SELECT name FROM wages JOIN notes ON id = amount");
   office.stop(SIGKILL);
   office.start();
@@ -50,7 +58,9 @@ TEST_CASE_FIXTURE(Office, "a write that fails changes nothing, and names its cau
   for (const auto& [sql, cause] : std::vector<std::pair<std::string, std::string>>{
            {"INSERT INTO t SELECT 1 FROM wages", "key"},
            {"INSERT INTO t SELECT name FROM wages", "convert"},
-           {"INSERT INTO t SELECT CASE WHEN i < 500000 THEN i ELSE error('late') END FROM wages, range(500001) r(i) WHERE amount = 10", "late"},
+           {"INSERT INTO t SELECT CASE WHEN i < 500000 THEN i ELSE error('late') END FROM wages, range(500001) r(i) "
+            "WHERE amount = 10",
+            "late"},
            {"INSERT INTO wages VALUES ('x', 1)", "only reads sources"},
            {"INSERT INTO staff.wages VALUES ('x', 1)", "only reads sources"},
            {"INSERT INTO v VALUES (1)", "v is not"},
@@ -61,6 +71,10 @@ TEST_CASE_FIXTURE(Office, "a write that fails changes nothing, and names its cau
            {"CREATE TABLE u AS FROM read_text('/etc/hostname')", "not available"},
            {"CREATE OR REPLACE VIEW v AS FROM w", "would read itself"},
            {"CREATE VIEW x AS SELECT nothing FROM t", "nothing"},
+           {"CREATE TABLE u (s TEXT COLLATE nocase)", "collation"},
+           {"CREATE VIEW x AS SELECT name COLLATE nocase FROM wages", "collation"},
+           {"INSERT INTO t VALUES (1), ((SELECT max(amount) FROM wages))", "single row"},
+           {"INSERT INTO t VALUES (1) ON CONFLICT DO UPDATE SET id = (FROM v)", "subquery"},
            {"EXPLAIN ANALYZE INSERT INTO t VALUES (1)", "EXPLAIN"},
            {"DELETE FROM t", "not allowed"}}) {
     INFO(sql);
@@ -77,6 +91,27 @@ TEST_CASE_FIXTURE(Office, "a view keeps meaning the tables and columns that it w
   run_sqlite(staff, "ALTER TABLE wages ADD COLUMN secret TEXT");
   CHECK(office.csv("WITH low AS (SELECT 1) SELECT pay.* FROM pay, low ORDER BY 1") == "name,amount\nBo,20\nCy,10\n");
   CHECK(office.csv("DESCRIBE pay").contains("amount,BIGINT"));
+
+  office.csv("CREATE TABLE t AS SELECT 1 AS x, 2 AS z");
+  office.csv("CREATE VIEW once (k) AS SELECT DISTINCT * FROM t");
+  office.csv("CREATE VIEW twice AS FROM t UNION ALL SELECT 5, 6");
+  office.csv("CREATE OR REPLACE TABLE t AS FROM (VALUES ('a', 1, 2), ('b', 1, 2)) v(y, x, z)");
+  CHECK(office.csv("FROM once") == "k,z\n1,2\n");
+  office.csv("CREATE VIEW plain AS FROM t");
+  office.csv("CREATE OR REPLACE TABLE t AS SELECT 1 AS x, 2.5 AS z");
+  CHECK(office.csv("SELECT x FROM plain") == "x\n1\n");
+  check_refused(office.query("SELECT y FROM plain"), R"(view plain must be made again: column "y" of local.t is gone)");
+  check_refused(office.query("FROM twice"), "is now DECIMAL");
+}
+
+TEST_CASE_FIXTURE(Office, "a table may have any name") {
+  for (const std::string name : {"duckdb_tables", "sqlite_master", "aques_incoming", "\"Ä\"", "\"ä\""}) {
+    office.csv("CREATE TABLE IF NOT EXISTS " + name + " (n BIGINT)");
+    office.csv("INSERT INTO " + name + " SELECT max(amount) FROM wages");
+    office.stop(SIGKILL);
+    office.start();
+    CHECK(office.csv("FROM local." + name) == "n\n31337\n");
+  }
 }
 
 TEST_CASE_FIXTURE(Office, "a store of a newer format is refused") {
@@ -91,12 +126,28 @@ TEST_CASE_FIXTURE(Office, "a shared view shows a peer its rows, and nothing else
   TestNode branch("branch");
   branch.start();
   link(office, branch);
-  office.csv("CREATE VIEW low AS SELECT name, 100 // (amount - 10) AS share, CAST(name AS INTEGER) AS bad FROM wages WHERE amount < 100");
+  office.csv(
+      "CREATE VIEW low AS SELECT name, 100 // (amount - 10) AS share, CAST(name AS INTEGER) AS bad FROM wages WHERE "
+      "amount < 100");
   CHECK_FALSE(branch.csv("SHOW TABLES").contains("low"));
   output_of({"source", "share", office.folder(), "local"});
   branch.await("office.low");
   CHECK(branch.csv("SELECT name, share FROM office.low ORDER BY 1") == "name,share\nBo,10\nCy,\n");
   CHECK(branch.query("FROM wages").status == 1);
+
+  office.csv("CREATE TABLE listed AS SELECT 'Bo' AS name");
+  office.csv("CREATE VIEW known AS SELECT w.* FROM wages w JOIN listed USING (name)");
+  branch.await("known");
+  const std::string probe =
+      "SELECT count(*) AS n FROM known WHERE name LIKE 'B%' ESCAPE (CASE amount WHEN 31337 THEN 'ab' ELSE 'z' END)";
+  Federation federation = Federation::join(branch.folder());
+  for (const std::string& sql : {probe, std::string("SELECT count(*) AS n FROM known WHERE amount = 31337")}) {
+    const Conversation query = federation.ask("facilitator@office", protocols::query_protocol, evaluate, sql);
+    Message last = query.receive().value();
+    while (last.performative() != eos && last.performative() != sorry) last = query.receive().value();
+    REQUIRE(last.performative() == eos);
+    CHECK(last.content<protocols::Totals>().source_bytes == 0);
+  }
 
   const Outcome failed = branch.query("SELECT bad FROM office.low");
   check_refused(failed, "may not see");
@@ -126,7 +177,8 @@ TEST_CASE_FIXTURE(Office, "a peer's rows are not passed on by a view or a copy, 
   branch.csv("CREATE TABLE filled (name TEXT)");
   shop.await("filled");
   branch.csv("INSERT INTO filled SELECT name FROM seen");
-  for (const std::string table : {"seen", "copied", "twice", "filled"}) check_refused(shop.query("FROM " + table), "has not shared");
+  for (const std::string table : {"seen", "copied", "twice", "filled"})
+    check_refused(shop.query("FROM " + table), "has not shared");
 
   output_of({"source", "share", office.folder(), "staff", "--share-onward"});
   shop.await("seen");
@@ -144,7 +196,9 @@ struct Partitions {
     for (TestNode* node : {&office, &east, &west, &spare}) node->start();
     for (const TestNode* node : {&east, &west, &spare}) link(office, *node);
     for (const char* table : {"e.orders", "w.orders", "s.orders"}) office.await(table);
-    office.csv("CREATE VIEW sales AS FROM e.orders WHERE id < 1000 UNION ALL FROM replicas(w.orders, s.orders) WHERE id >= 1000");
+    office.csv(
+        "CREATE VIEW sales AS FROM e.orders WHERE id < 1000 UNION ALL FROM replicas(w.orders, s.orders) WHERE id >= "
+        "1000");
   }
 
   TempFolder data;
@@ -155,16 +209,19 @@ struct Partitions {
 
 TEST_CASE_FIXTURE(Partitions, "filters skip partitions, and aggregates and top-N run at each") {
   CHECK(office.csv(count) == whole);
-  for (const std::string where : {"id = 5", "id BETWEEN 10 AND 20", "id IN (3, 900)", "id = 7 OR id = 700", "id < 2 AND total > 0"}) {
+  for (const std::string where :
+       {"id = 5", "id BETWEEN 10 AND 20", "id IN (3, 900)", "id = 7 OR id = 700", "id < 2 AND total > 0"}) {
     INFO(where);
     CHECK(nodes_in(explained(office, "FROM sales WHERE " + where)) == "east");
-    CHECK(office.csv("FROM sales WHERE " + where + " ORDER BY id") == office.csv("FROM e.orders WHERE " + where + " ORDER BY id"));
+    CHECK(office.csv("FROM sales WHERE " + where + " ORDER BY id") ==
+          office.csv("FROM e.orders WHERE " + where + " ORDER BY id"));
   }
   CHECK(office.csv("SELECT id FROM sales WHERE id = 2000") == "id\n2000\n");
   CHECK(office.csv("SELECT id FROM sales WHERE id IN (3, 2000) ORDER BY 1") == "id\n3\n2000\n");
   CHECK(office.csv("SELECT count(*) AS n FROM sales WHERE id = 5 AND id = 2000") == "n\n0\n");
 
-  for (const std::string sql : {"SELECT total % 3, count(*), avg(id) FROM sales GROUP BY 1", "FROM sales ORDER BY total DESC, id LIMIT 3"}) {
+  for (const std::string sql :
+       {"SELECT total % 3, count(*), avg(id) FROM sales GROUP BY 1", "FROM sales ORDER BY total DESC, id LIMIT 3"}) {
     INFO(sql);
     const auto plan = explained(office, sql);
     CHECK(plan["fragments"].size() == 2);
