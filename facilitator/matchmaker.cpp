@@ -278,8 +278,9 @@ void Matchmaker::hand_over(Dialog& dialog, const Message& message, const Message
   };
   if (!check_room(dialog, agent.address)) return;
   // Text clients answer each other by their own labels.
-  const bool wants_reply =
-      awaits_answer(message) && !(is_text_client(agent.address) && is_text_client(message.sender()));
+  const bool has_own_label =
+      is_text_client(agent.address) && is_text_client(message.sender()) && question.parameter("reply-with");
+  const bool wants_reply = awaits_answer(message) && !has_own_label;
   brokerage.children.push_back(dialog.pass_on(agent.address, question, wants_reply));
   brokerage.loads.push_back(agent.load);
 }

@@ -1,5 +1,6 @@
 #include "ncc/text_output.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,8 +13,6 @@
 namespace aques {
 
 TextOutput::TextOutput(int socket) : socket_(socket) {
-  const timeval limit{.tv_sec = text_stall_limit.count()};
-  setsockopt(socket_, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
@@ -65,10 +64,19 @@ void TextOutput::run(const std::stop_token& stop) {
 
 bool TextOutput::send_all(std::string_view text) const {
   while (!text.empty()) {
-    const ssize_t sent = TEMP_FAILURE_RETRY(send(socket_, text.data(), text.size(), MSG_NOSIGNAL));
-    if (sent < 0 && errno == EAGAIN) log_info("a text client does not read, and is disconnected");
-    if (sent < 0) return false;
-    text.remove_prefix(static_cast<std::size_t>(sent));
+    const ssize_t sent = TEMP_FAILURE_RETRY(send(socket_, text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT));
+    if (sent >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(sent));
+      continue;
+    }
+    if (errno != EAGAIN) return false;
+    // A send's own time-out would start again with each few bytes that the system's buffer still took.
+    pollfd room{socket_, POLLOUT};
+    if (TEMP_FAILURE_RETRY(poll(&room, 1, static_cast<int>(std::chrono::milliseconds(text_stall_limit).count()))) ==
+        0) {
+      log_info("a text client does not read, and is disconnected");
+      return false;
+    }
   }
   return true;
 }

@@ -1,6 +1,5 @@
 // A table's description is fetched from its dap or along its route, and then says where it is and who may see it.
 #include <algorithm>
-#include <cmath>
 #include <format>
 
 #include "agents/registry/actions.hpp"
@@ -188,10 +187,7 @@ void Registry::finish_view(Dialog& dialog, const Message& /*message*/, Wanted& w
   for_each_read(view, [&](const sql::Table& read) {
     if (!read.owner.empty() || read.is_borrowed) view.audience.narrow_to(read.audience);
     view.is_relayed = view.is_relayed || !read.node.empty();
-    view.rows = std::max(view.rows, 0.0) + std::max(read.rows, 0.0);
   });
-  // Only roughly, since it tells of tables that a reader may not see.
-  view.rows = std::pow(100, std::ceil(std::log10(std::max(view.rows, 100.0)) / 2));
   // A peer that relies on who may see it must notice when that changes.
   view.version += std::format("-{:x}", hash_word(nlohmann::json{view.audience, view.is_relayed}.dump()));
   dialog.send(tell);

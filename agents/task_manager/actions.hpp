@@ -14,6 +14,7 @@ namespace aques::agents {
 class TaskManager {
  public:
   struct Query {
+    Admission::Ticket text_ticket;
     Admission::Ticket ticket;
     protocols::Evaluate request;
     std::vector<sql::Plan> plans;  ///< Until one is chosen.
@@ -95,6 +96,7 @@ class TaskManager {
   const sql::Engine& engine_;
   TaskManagerSettings settings_;
   Admission admission_;
+  Admission text_admission_;  // Anyone on the machine can use the text port, so it gets only a few of the places.
   /// A hold belongs to the dialog that opened it, and is lent by name to the fragments of the same peer.
   std::map<std::string, std::weak_ptr<Held>> holds_;
   std::mt19937_64 hold_names_{std::random_device()()};

@@ -19,6 +19,7 @@ using namespace protocols;
 using namespace execute_states;
 using FragmentState = sql::Observation::State;
 
+constexpr unsigned max_text_port_queries = 4;
 constexpr auto progress_interval = std::chrono::milliseconds(250);
 /// The rows that one query's fragments may hold in memory together, before the root reads them.
 constexpr uint64_t max_buffer_bytes = uint64_t{96} << 20;
@@ -81,7 +82,10 @@ void release_finished(Dialog& dialog, Run& run) {
 }  // namespace
 
 TaskManager::TaskManager(const sql::Engine& engine, TaskManagerSettings settings)
-    : engine_(engine), settings_(std::move(settings)), admission_(settings_.max_queries) {}
+    : engine_(engine),
+      settings_(std::move(settings)),
+      admission_(settings_.max_queries),
+      text_admission_(std::clamp(settings_.max_queries / 2, 1U, max_text_port_queries)) {}
 
 void TaskManager::admit(Dialog& dialog, const Message& message, Query& query) {
   if (dialog.from_outside()) throw Failure("a node runs no plan but its own", "send SQL to the facilitator");
@@ -94,9 +98,11 @@ void TaskManager::admit(Dialog& dialog, const Message& message, Query& query) {
 
   // A peer's fragment was admitted with its query, and holds connections that waiting here would keep from others.
   const bool is_fragment = !query.request.snapshot.empty();
-  if (!is_fragment) query.ticket = admission_.try_enter();
+  const bool is_text = dialog.principal().kind == Principal::Kind::text_port;
+  if (!is_fragment && !is_text) query.ticket = admission_.try_enter();
   if (is_fragment || query.ticket) return survey(dialog, message, query);
-  work(dialog, [this, &query](Worker& worker) {
+  work(dialog, [this, &query, is_text](Worker& worker) {
+    if (is_text) query.text_ticket = text_admission_.enter(worker.stop_token());
     query.ticket = admission_.enter(worker.stop_token());
     worker.post(ready);
   });

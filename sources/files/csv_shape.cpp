@@ -111,10 +111,16 @@ size_t title_rows(const Sample& sample) {
   return header == sample.rows.end() ? 0 : static_cast<size_t>(header - sample.rows.begin());
 }
 
+bool is_missing(const std::string& cell, const Options& options) {
+  constexpr std::array words{"", "-", "?", "na", "n/a", "#n/a", "null", "none"};
+  return cell == options.text("null") || std::ranges::contains(words, StringUtil::Lower(cell));
+}
+
 /// Whether the rows after `position` have numbers or dates in `column`, and nothing else.
-bool only_values_below(const Sample& sample, size_t position, size_t column) {
-  auto below = sample.rows | std::views::drop(position + 1) |
-               std::views::filter([&](const Row& row) { return column < row.size() && !row[column].empty(); });
+bool only_values_below(const Sample& sample, size_t position, size_t column, const Options& options) {
+  auto below = sample.rows | std::views::drop(position + 1) | std::views::filter([&](const Row& row) {
+                 return column < row.size() && !is_missing(row[column], options);
+               });
   return !below.empty() && std::ranges::all_of(below, [&](const Row& row) { return is_value(row[column]); });
 }
 
@@ -122,16 +128,14 @@ bool only_values_below(const Sample& sample, size_t position, size_t column) {
 std::optional<std::string> unit_in(const Sample& sample, size_t position, const Options& options) {
   if (position >= sample.rows.size() || std::ranges::any_of(sample.rows[position], is_value)) return {};
   const Row& row = sample.rows[position];
-  constexpr std::array missing{"", "-", "?", "na", "n/a", "#n/a", "null", "none"};
   for (size_t i = 0; i < row.size(); ++i) {
-    const bool is_missing = row[i] == options.text("null") || std::ranges::contains(missing, StringUtil::Lower(row[i]));
-    if (!is_missing && only_values_below(sample, position, i)) return row[i];
+    if (!is_missing(row[i], options) && only_values_below(sample, position, i, options)) return row[i];
   }
   return {};
 }
 
 /// A header is text, except that it may name years.
-bool is_header(const Sample& sample, size_t position, const std::function<void()>& ambiguous) {
+bool is_header(const Sample& sample, size_t position, const Options& options, const std::function<void()>& ambiguous) {
   const Row& first = sample.rows[position];
   size_t values = 0;
   size_t years = 0;
@@ -143,7 +147,7 @@ bool is_header(const Sample& sample, size_t position, const std::function<void()
       if (number && *number >= 1900 && *number <= 2100) ++years;
       continue;
     }
-    if (only_values_below(sample, position, i)) return true;
+    if (only_values_below(sample, position, i, options)) return true;
   }
   if (values > 0 && (years == values || position > 0)) ambiguous();
   return values == 0;
@@ -192,19 +196,19 @@ CsvShape find_shape(Instance& instance, const File& file, const std::string& sta
                     file.path.string()),
         "give the source the option header=true or header=false, skip=LINES for lines above it, or separator");
   };
-  shape.has_header = options.flag("header") ? *options.flag("header") : is_header(sample, position, ambiguous);
+  shape.has_header = options.flag("header") ? *options.flag("header") : is_header(sample, position, options, ambiguous);
   shape.columns = column_names(shape.has_header ? sample.rows[position] : Row(sample.width));
 
   const auto units = options.text("units");
-  const auto unit = shape.has_header && !units ? unit_in(sample, position + 1, options) : std::nullopt;
-  if (unit) {
+  const auto unit = shape.has_header ? unit_in(sample, position + 1, options) : std::nullopt;
+  if (unit && !units) {
     throw source_error(
         options.source(),
         std::format("{} has '{}' below its header, in what looks like a row of units", file.path.string(), *unit),
         "give the source the option units=drop or units=keep");
   }
-  // The reader passes over a row of units as it does over a header.
-  const size_t last_above = position + (shape.has_header && units == "drop" ? 1 : 0);
+  // The reader passes over a row of units as it does over a header. A source's other files may have none.
+  const size_t last_above = position + (unit && units == "drop" ? 1 : 0);
   // It leaves blank lines out of its rows, but counts them among those to skip.
   for (size_t rows = 0; shape.skipped_lines < lines.size(); ++shape.skipped_lines) {
     if (!blank(lines[shape.skipped_lines]) && rows++ == last_above) break;

@@ -76,6 +76,7 @@ bool is_value(std::string_view text) {
 }
 
 bool Profile::Numbers::take_signs(std::string_view& text) {
+  has_bare = has_bare || !text.starts_with('(');
   bool is_negative = false;
   const auto take_minus = [&] {
     if (is_negative || (is_negative = take(text, '-'))) return;
@@ -136,6 +137,7 @@ bool Profile::Numbers::add(std::string_view text, char mark) {
 std::string Profile::Numbers::type() const {
   if (has_gaps && !has_mark) return "VARCHAR";                              // 612 345 678 may be a telephone number.
   if (has_ledger_minus && !has_mark && currency.empty()) return "VARCHAR";  // (1) may be a note, and 2- a grade.
+  if (has_ledger_minus && !has_bare && currency.empty()) return "VARCHAR";  // (1.1) may number an equation.
   if (!has_mark && !has_exponent && !beyond_bigint) return "BIGINT";
   if (has_exponent || !beyond_double) return "DOUBLE";
   return whole_digits + scale <= max_decimal_digits ? std::format("DECIMAL(38,{})", scale) : "VARCHAR";

@@ -66,6 +66,7 @@ class Profile {
     bool has_groups = false;        ///< Thousands, separated by the other mark.
     bool has_gaps = false;          ///< Thousands, separated by a space.
     bool has_typography = false;    ///< A no-break space or apostrophe between thousands, or a typographic minus.
+    bool has_bare = false;          ///< Some number is not in brackets.
     bool has_ledger_minus = false;  ///< Brackets around a number, or a minus after it.
     std::string_view currency;
     bool has_exponent = false;

@@ -115,7 +115,9 @@ size_t bytes_of(const std::string& shape) { return 3 * shape.size(); }  // A pla
 
 Plan Optimizer::plan(BoundQuery query, const Experience& experience, bool pushdown) {
   std::map<TableName, double> catalog_rows;
+  std::set<TableName> uncounted;  // A catalog has a size only for rows that are stored.
   for (auto& table : query.tables) {
+    if (table.rows < 0) uncounted.insert(table.name);
     catalog_rows[table.name] = table.rows;
     const auto seen = experience.tables.find(table.name.text());
     if (seen != experience.tables.end() && seen->second.catalog_rows == table.rows) table.rows = seen->second.rows;
@@ -143,7 +145,7 @@ Plan Optimizer::plan(BoundQuery query, const Experience& experience, bool pushdo
   apply_experience(plan, experience);
   plan.sources = sources_of(plan, query.tables);
   plan.schedule.steps = choose_steps(plan.schedule);
-  share_equal_fragments(plan);
+  share_equal_fragments(plan, uncounted);
   plan.literals = std::move(query.literals);
   plan.time_zone = std::move(query.time_zone);
   plan.columns = std::move(query.columns);

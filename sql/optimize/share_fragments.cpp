@@ -10,10 +10,12 @@ namespace aques::sql {
 namespace {
 
 /// For each fragment, the one whose rows will serve for it.
-std::vector<size_t> stand_ins(const Plan& plan) {
+std::vector<size_t> stand_ins(const Plan& plan, const std::set<TableName>& views) {
   std::map<std::string_view, std::vector<size_t>> unrestricted;
   for (size_t i = 0; i < plan.fragments.size(); ++i) {
-    if (plan.schedule.steps[i].keys.empty()) unrestricted[plan.fragments[i].sql].push_back(i);
+    const auto is_view = [&](const TableVersion& table) { return views.contains(table.name); };
+    if (plan.schedule.steps[i].keys.empty() && std::ranges::none_of(plan.fragments[i].tables, is_view))
+      unrestricted[plan.fragments[i].sql].push_back(i);
   }
   std::vector<size_t> chosen;
   for (const auto& fragment : plan.fragments) {
@@ -32,8 +34,8 @@ std::vector<size_t> stand_ins(const Plan& plan) {
 
 }  // namespace
 
-void share_equal_fragments(Plan& plan) {
-  const std::vector<size_t> chosen = stand_ins(plan);
+void share_equal_fragments(Plan& plan, const std::set<TableName>& views) {
+  const std::vector<size_t> chosen = stand_ins(plan, views);
   std::vector<size_t> readers(chosen.size());
   for (const size_t fragment : chosen) ++readers[fragment];
   if (!std::ranges::contains(readers, 0)) return;

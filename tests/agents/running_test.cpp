@@ -4,6 +4,7 @@
 #include "facilitator/federation.hpp"
 #include "protocols/query.hpp"
 #include "tests/agents/site.hpp"
+#include "tests/support/database_files.hpp"
 
 namespace aques::testing {
 namespace {
@@ -38,6 +39,31 @@ TEST_CASE("all fragments of a source see one snapshot") {
       [&] { return data.run("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "1"; }));
   data.run("UPDATE t SET n = 100");
   CHECK(query.wait().out == "total\n3\n");
+}
+
+TEST_CASE("the text port's unread queries leave places for others") {
+  TestNode node("node");
+  node.edit("\"max_queries\": 64", "\"max_queries\": 2");
+  node.start();
+  Federation federation = Federation::join(node.folder());
+  const auto ask = [&] {
+    return federation.ask(facilitator_name, "", evaluate, "FROM range(1000000000)", Principal::text_port());
+  };
+  const std::array unread{ask(), ask()};
+  CHECK(eventually([&] { return output_of({"status", node.folder()}).contains("    2 | text port"); }));
+  CHECK(node.csv("SELECT 1 AS n") == "n\n1\n");
+}
+
+TEST_CASE("a view that gives other rows each time is read each time") {
+  const Database database("CREATE VIEW v AS SELECT random() AS r");
+  const TempFolder data;
+  run_sqlite(data.path() / "v.db", "CREATE VIEW v AS SELECT CAST(random() AS REAL) AS r");
+  run_duckdb(data.path() / "v.duckdb", "CREATE VIEW v AS SELECT random() AS r");
+  for (const std::string& url :
+       {database.url(), std::string(data.path() / "v.db"), std::string(data.path() / "v.duckdb")}) {
+    CHECK(output_of({"query", "--format", "csv", "--no-pushdown", "-s", "s=" + url,
+                     "SELECT count(DISTINCT r) AS n FROM (FROM v UNION ALL FROM v)"}) == "n\n2\n");
+  }
 }
 
 TEST_CASE("queries finish with every cap set to 1, and spill past the memory limit") {

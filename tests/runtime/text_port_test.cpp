@@ -299,6 +299,16 @@ TEST_CASE_FIXTURE(Port, "a client that goes has its questions cancelled, and its
   CHECK(eventually([&] { return holder->open == 0; }));
 }
 
+TEST_CASE_FIXTURE(Port, "a question brokered between text clients is answered under the broker's label") {
+  alice.say("(advertise :content (ask-one) :reply-with a)");
+  alice.hear();
+  bob.say("(broker-one :content (ask-one :content price) :reply-with b)");
+  const Expression question = parse_expression(alice.hear());
+  REQUIRE(question.find("reply-with") != nullptr);
+  alice.say("(tell :content 7 :in-reply-to " + question.find("reply-with")->text + ")");
+  CHECK(bob.hear().ends_with(":content 7 :in-reply-to b)"));
+}
+
 TEST_CASE_FIXTURE(Port, "a text client may name this node in an address") {
   const Ncc ncc(federation, {.name = "here", .keys = KeyPair::generate()});
   federation.add("echo", std::make_shared<Echo>(), for_text);

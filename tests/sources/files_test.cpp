@@ -48,6 +48,7 @@ TEST_CASE_FIXTURE(Folder, "a CSV file as people save it reads like a clean one")
 TEST_CASE_FIXTURE(Folder, "nothing in a CSV file is misread") {
   CHECK(read("zip,tel\n01234,+4930\n98765,+4940\n") == "zip VARCHAR, tel VARCHAR = 01234|+4930;98765|+4940");
   CHECK(read("tel,n\n612 345 678,1 200.5\n") == "tel VARCHAR, n DOUBLE = 612 345 678|1200.5");
+  CHECK(read("see,n\n(1.1),1\n(2.10),2\n") == "see VARCHAR, n BIGINT = (1.1)|1;(2.10)|2");
   CHECK(read("note,grade,cost\n(1),2-,$5\n2,1,€5\n") == "note VARCHAR, grade VARCHAR, cost VARCHAR = (1)|2-|$5;2|1|€5");
   CHECK(read("n,tag\n1,a\n#2,b\n") == "n VARCHAR, tag VARCHAR = #2|b;1|a");
   CHECK(read("n\n9223372036854775807\n") == "n BIGINT = 9223372036854775807");
@@ -95,6 +96,8 @@ TEST_CASE_FIXTURE(Folder, "an ambiguous or broken file names the cause and the o
   const char* units = "Parts\n\nname,mass,day\n-,kg,-\nbolt,0.5,2024-04-03\n";
   fails_with([&] { read(units); }, {"t.csv", "'kg'", "units=drop"});
   CHECK(read(units, {{"units", "drop"}}) == "name VARCHAR, mass DOUBLE, day DATE = bolt|0.5|2024-04-03");
+  CHECK(read("name,v\nb,10\nc,11\n", {{"units", "drop"}}) == "name VARCHAR, v BIGINT = b|10;c|11");
+  fails_with([&] { read("name,v\n,kg\na,9\nb,NA\n", {{"null", "NA"}}); }, {"'kg'"});
   CHECK(read(units, {{"units", "keep"}}) == "name VARCHAR, mass VARCHAR, day VARCHAR = -|kg|-;bolt|0.5|2024-04-03");
   CHECK(read("name,n\nx,n/a\ny,1\n") == "name VARCHAR, n VARCHAR = x|n/a;y|1");
 
