@@ -126,7 +126,7 @@ def measure(report: Report, pgbench: Pgbench, urls: list[str], parts: list[str])
         report.figure("  postgres_fdw", 1000 / theirs, "ms")
         report.figure("  aques is faster", ours / theirs, "times", at_least=target)
     if "crowd" in parts:
-        ours, theirs = pgbench.compare(urls, LOOKUP, 1, f"--client={CLIENTS}", "--time=8")
+        ours, theirs = pgbench.compare(urls, LOOKUP, 1, f"--client={CLIENTS}", "--transactions=250")
         report.figure(f"{CLIENTS} clients' lookups, with no error: aques", ours, "/s")
         report.figure("  postgres_fdw", theirs, "/s")
         report.figure("  aques is faster", ours / theirs, "times", at_least=1)

@@ -301,7 +301,9 @@ class Translator {
     std::string sql = "concat('";
     size_t used = 1;
     for (size_t at = 0; at < pattern.size(); ++at) {
-      if (pattern[at] != '%' || pattern[++at] == '%') {
+      const bool is_mark = pattern[at] == '%';
+      if (is_mark) ++at;
+      if (!is_mark || pattern[at] == '%') {
         sql.append(pattern[at] == '\'' ? 2 : 1, pattern[at]);
       } else if (std::string_view("sIL").contains(pattern[at])) {
         const char* quoting = pattern[at] == 'I' ? "quote_ident" : pattern[at] == 'L' ? "quote_literal" : "";

@@ -71,14 +71,15 @@ class ColumnMaker {
 
  private:
   template <class T>
-  static Column over(Vector& values, auto write) {
+  static Column over(Vector& values, const auto& write) {
     auto owner = std::make_shared<Vector>(values);
     const T* data = FlatVector::GetData<T>(values);
-    return {FlatVector::Validity(values), [owner, data, write](std::string& out, idx_t row) { write(out, data[row]); }};
+    return {FlatVector::Validity(values),
+            [owner, data, write = write](std::string& out, idx_t row) { write(out, data[row]); }};
   }
 
   template <class T>
-  Column either(Vector& values, auto as_text, auto as_binary) const {
+  Column either(Vector& values, const auto& as_text, const auto& as_binary) const {
     return is_text_ ? over<T>(values, as_text) : over<T>(values, as_binary);
   }
 

@@ -53,10 +53,10 @@ void add_extension(X509* certificate, int kind, const std::string& value) {
 void save(const fs::path& path, const auto& write_pem) {
   const Handle<BIO, BIO_free> memory(BIO_new(BIO_s_mem()));
   check(write_pem(memory.get()) == 1);
-  char* text = nullptr;
-  const size_t size = BIO_get_mem_data(memory.get(), static_cast<void*>(&text));
+  std::string text(BIO_ctrl_pending(memory.get()), '\0');
+  BIO_read(memory.get(), text.data(), static_cast<int>(text.size()));
   sql::WholeFile file(path, fs::perms::owner_read | fs::perms::owner_write);
-  file.write({text, size});
+  file.write(text);
   file.commit();
 }
 

@@ -109,7 +109,7 @@ void Variables::set(std::string name, const std::optional<std::string>& value) {
   if (rule == Rule::fixed) throw Refusal(code::fixed_setting, std::format("parameter \"{}\" cannot be changed", name));
   if (!value && !initial_.contains(name)) return void(values_.erase(name));
 
-  std::string wanted = value ? usual(name, *value) : initial_.at(name);
+  const std::string wanted = value ? usual(name, *value) : initial_.at(name);
   if (rule == Rule::pinned && lower(wanted) != lower(values_[name])) {
     throw Refusal(code::not_supported, std::format("parameter \"{}\" can only be \"{}\"", name, values_[name]));
   }
@@ -124,7 +124,7 @@ void Variables::set(std::string name, const std::optional<std::string>& value) {
     throw Refusal(code::invalid_setting, std::format(R"(invalid value for parameter "{}": "{}")", name, wanted));
   }
   zone_ = *zone;
-  values_[name] = name == "timezone" ? zone->name() : std::move(wanted);
+  values_[name] = name == "timezone" ? zone->name() : wanted;
   take_effect();
 }
 
