@@ -79,8 +79,10 @@ bool Profile::Numbers::take_signs(std::string_view& text) {
   has_bare = has_bare || !text.starts_with('(');
   bool is_negative = false;
   const auto take_minus = [&] {
-    if (is_negative || (is_negative = take(text, '-'))) return;
-    if (take(text, "\u2212")) {
+    if (is_negative) return;
+    if (take(text, '-')) {
+      is_negative = true;
+    } else if (take(text, "\u2212")) {
       is_negative = has_typography = true;
     } else if (take_last(text, "-") || (text.ends_with(')') && take(text, '(') && take_last(text, ")"))) {
       is_negative = has_ledger_minus = true;
