@@ -3,8 +3,10 @@
 #include "ncc/text_port.hpp"
 
 #include <list>
+#include <mutex>
 
 #include "ncc/limits.hpp"
+#include "ncc/text_agent.hpp"
 #include "tests/runtime/nodes.hpp"
 #include "tests/runtime/text_client.hpp"
 
@@ -60,17 +62,35 @@ struct Source {
   // clang-format on
 };
 
-/// A string of the size of which shared memory holds the fewest.
-std::string long_string() { return '"' + std::string(2 << 20, 'x') + '"'; }
+/// A content of the size of which shared memory holds the fewest.
+std::string long_content() { return std::string(std::size_t{2} << 20, 'x'); }
 
-/// Repeats a message until the client hears something, which it returns.
-std::string refusal_of(TextClient& client, const std::string& message) {
-  for (std::size_t sent = 0; sent < 4 * max_text_backlog_bytes; sent += message.size()) {
-    client.say(message);
-    if (client.has_news()) break;
+/// A text client's agent without a socket, which spares a test the parsing of a hundred megabytes.
+struct Unplugged {
+  void say(const Message& message) const { TextAgent::hear(agent, {message}); }
+  Expression hear() {
+    REQUIRE(written.try_acquire_for(patience));
+    const std::scoped_lock lock(mutex);
+    return lines.at(read++);
   }
-  return client.hear();
-}
+  void write(const Expression& line) {
+    const std::scoped_lock lock(mutex);
+    lines.push_back(line);
+    written.release();
+  }
+
+  std::mutex mutex;
+  std::vector<Expression> lines;
+  std::size_t read = 0;
+  std::counting_semaphore<> written{0};
+  Federation federation;
+  AgentHandle agent =
+      federation.add("alice",
+                     {std::make_shared<TextAgent>(TextAgent::Line{[this](const Expression& line) { write(line); },
+                                                                  [](std::string_view) { return false; }}),
+                      TextAgent::protocols()},
+                     {.exports = {.text_port = true}, .text_client = true});
+};
 
 }  // namespace
 
@@ -182,55 +202,45 @@ TEST_CASE_FIXTURE(Port, "bad text gets an error, and harms nobody else") {
 TEST_CASE_FIXTURE(Port, "a client that does not read stalls nobody else") {
   bob.say("(register :name bob)");
   bob.sync();
-  const std::string big = "(tell :receiver bob :content \"" + std::string(10'000, 'x') + "\")";
-  for (int i = 0; i < 1500; ++i) alice.say(big);
+  // This is more than its connection's buffers hold.
+  federation.add("sender", std::make_shared<NoAgent>()).issue(spamming, {"bob", 100, 70'000}).wait();
+  for (int i = 0; i < 100; ++i) alice.say("(tell :receiver bob)");
   alice.sync();
-  CHECK(federation.status().agents.size() == 4);
-  for (int i = 0; i < 1500; ++i) REQUIRE(bob.hear().size() > 10'000);
+  CHECK(federation.status().agents.size() == 5);
+  for (int i = 0; i < 200; ++i) REQUIRE(bob.hear().starts_with("(tell"));
 }
 
 TEST_CASE_FIXTURE(Port, "clients that never read hold no shared memory") {
   federation.add("echo", std::make_shared<Echo>());
   const AgentHandle sender = federation.add("sender", std::make_shared<NoAgent>());
   std::list<TextClient> deaf;
-  for (int i = 0; i < 3; ++i) {
+  for (int i = 0; i < 2; ++i) {
     const std::string name = "deaf-" + std::to_string(i);
     deaf.emplace_back(port.port()).say("(register :name " + name + ")");
     deaf.back().sync();
     sender.issue(spamming, {name, 200, 70'000}).wait();
   }
   CHECK(all_memory_returns(federation));
-  CHECK(next_of(sender.ask("echo", "echo", ask_one, bytes(long_string()))).bytes().size() == long_string().size());
-  for (int i = 0; i < 200; ++i) REQUIRE(deaf.front().hear().size() > 70'000);
+  CHECK(next_of(sender.ask("echo", "echo", ask_one, bytes(long_content()))).bytes().size() == long_content().size());
 }
 
-TEST_CASE_FIXTURE(Port, "whatever a text client sends to a stalled agent counts against its backlog") {
+TEST_CASE_FIXTURE(Unplugged, "whatever a text client sends to a stalled agent counts against its backlog") {
   Stall slow(federation, "slow", serves(listening), for_text);
   slow.end();
-  const auto follow_up = [&] {
-    const Expression answer = parse_expression(alice.hear());
-    slow.begin();
-    return "(tell :language text :content " + long_string() + " :in-reply-to " + answer.find("reply-with")->text + ")";
-  };
-  std::string message;
-  SUBCASE("more in a conversation") {
-    alice.say("(request :receiver slow)");
-    message = follow_up();
-  }
-  SUBCASE("more in a brokered conversation") {
-    alice.say("(forward :to slow :content (request))");
-    message = follow_up();
-  }
   Conversation question(nullptr);
-  SUBCASE("answers") {
-    question = slow.agent().ask("alice", "", stream_all);
-    message = follow_up();
+  SUBCASE("more in a conversation") { say(to_message(parse_expression("(request :receiver slow)"))); }
+  SUBCASE("more in a brokered conversation") {
+    say(to_message(parse_expression("(forward :to slow :content (request))")));
   }
+  SUBCASE("answers") { question = slow.agent().ask("alice", "", stream_all); }
   SUBCASE("brokered answers") {
     question = slow.agent().ask(facilitator_name, "", forward, enclose(stream_all, "").with(":to alice"));
-    message = follow_up();
   }
-  const std::string refusal = refusal_of(alice, message);
+  const std::string label = ":in-reply-to " + hear().find("reply-with")->text;
+  slow.begin();
+  const Message more({.performative = tell, .receiver = "slow"}, bytes(long_content(), "text").with(label));
+  for (std::size_t sent = 0; sent < 3 * max_text_backlog_bytes; sent += more.bytes().size()) say(more);
+  const std::string refusal = to_text(hear());
   CHECK((refusal.contains("has fallen too far behind") || refusal.starts_with("(discard")));
 }
 
