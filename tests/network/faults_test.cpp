@@ -251,7 +251,7 @@ TEST_CASE("under faults every query gives the right answer or a clear error, and
   }
   CHECK(eventually([&] { return open_descriptors(world.nodes[0]) <= descriptors + 2; }));
   CHECK(eventually([&] {
-    return postgres().execute(world.database, "SELECT count(*) FROM pg_stat_activity WHERE state LIKE 'idle in%'") == "0\n";
+    return postgres().execute(world.database, "SELECT count(*) FROM pg_stat_activity WHERE state LIKE 'idle in%'") == "0";
   }));
 }
 
