@@ -2,6 +2,7 @@
 openssl_dep = dependency('openssl', include_type: 'system')
 access_lib = static_library('aques-access',
   'access/accounts.cpp',
+  'access/guesses.cpp',
   'access/listening.cpp',
   'access/scram.cpp',
   'access/secrets.cpp',

@@ -8,6 +8,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/errors.hpp"
 #include "kqml/performative.hpp"
+#include "sql/catalog/table.hpp"
 #include "sql/output/text_table.hpp"
 
 namespace aques::cli {
@@ -62,6 +63,7 @@ void add(const Arguments& arguments) {
   std::cout << std::format("{} user \"{}\", who may read {}\n", replaces ? "replaced" : "added", user.name,
                            rights_of(user));
   for (const auto& grant : user.grants) {
+    if (grant.contains('@') || same_word(grant, sql::store_source)) continue;
     if (std::ranges::any_of(before.sources, [&](const auto& source) { return same_word(source.name, grant); }))
       continue;
     std::cerr << std::format(

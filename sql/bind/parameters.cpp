@@ -2,6 +2,7 @@
 
 #include <duckdb/common/type_visitor.hpp>
 #include <duckdb/common/types/blob.hpp>
+#include <duckdb/common/types/decimal.hpp>
 #include <duckdb/parser/expression/list.hpp>
 #include <duckdb/parser/keyword_helper.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
@@ -15,6 +16,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <format>
 
 #include "sql/bind/syntax_walk.hpp"
@@ -87,19 +89,90 @@ bool is_known(const LogicalType& type) {
   });
 }
 
-bool is_number(std::string_view text) {
-  text.remove_prefix(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
-  return text.find_first_of(digits) != std::string_view::npos &&
-         text.find_first_not_of("0123456789.") == std::string_view::npos && std::ranges::count(text, '.') <= 1;
+/// A number as it is written: its digits without leading zeros, over ten to the power of `scale`.
+struct Numeral {
+  bool is_negative = false;
+  std::string digits;
+  int64_t scale = 0;
+};
+
+/// Takes the sign off `text`. True if it was a minus.
+bool take_sign(std::string_view& text) {
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative || text.starts_with('+') ? 1 : 0);
+  return is_negative;
+}
+
+bool is_digits(std::string_view text) { return !text.empty() && text.find_first_not_of(digits) == std::string::npos; }
+
+std::optional<Numeral> read_numeral(std::string padded) {
+  StringUtil::Trim(padded);
+  std::string_view text = padded;
+  Numeral number{.is_negative = take_sign(text)};
+  const size_t mark = text.find_first_of("eE");
+  number.digits = text.substr(0, mark);
+  if (const size_t point = number.digits.find('.'); point != std::string::npos)
+    number.scale = static_cast<int64_t>(number.digits.erase(point, 1).size() - point);
+  if (!is_digits(number.digits)) return std::nullopt;
+  number.digits.erase(0, number.digits.find_first_not_of('0'));
+  if (mark == std::string::npos) return number;
+  text.remove_prefix(mark + 1);
+  const bool divides = take_sign(text);
+  if (!is_digits(text)) return std::nullopt;
+  int32_t exponent = std::numeric_limits<int32_t>::max();
+  std::from_chars(text.begin(), text.end(), exponent);
+  number.scale += divides ? exponent : -exponent;
+  return number;
+}
+
+[[noreturn]] void refuse_digits() {
+  throw Error("a numeric parameter is out of range: it needs more than 38 digits", "round it, or send it as float8");
 }
 
 /// A number with all its digits, so that `price > $1` is not decided by a rounded one.
 Value exact_number(const std::string& text) {
-  const size_t point = std::min(text.find('.'), text.size());
-  const size_t scale = text.size() - std::min(point + 1, text.size());
-  const size_t width = std::max<size_t>(point - std::min(text.find_first_of("123456789"), point) + scale, 1);
-  const bool fits = is_number(text) && width <= DecimalType::MaxWidth();
-  return Value(text).DefaultCastAs(fits ? LogicalType::DECIMAL(width, scale) : LogicalType::DOUBLE);
+  auto number = read_numeral(text);
+  if (!number) {
+    Value special = Value(text).DefaultCastAs(LogicalType::DOUBLE);
+    if (Value::IsFinite(DoubleValue::Get(special))) throw Error("a numeric parameter is malformed");
+    return special;
+  }
+  auto& [is_negative, figures, scale] = *number;
+  const int64_t most = DecimalType::MaxWidth();
+  const auto width = [&] { return std::max({std::ssize(figures) - std::min<int64_t>(scale, 0), scale, int64_t{1}}); };
+  if (figures.empty()) scale = std::clamp<int64_t>(scale, 0, most);
+  for (; width() > most && scale > 0 && figures.ends_with('0'); --scale) figures.pop_back();
+  if (width() > most + (scale > 0 ? 0 : 1)) refuse_digits();  // HUGEINT holds some numbers of one more digit.
+  figures.append(-std::min<int64_t>(scale, 0), '0');
+  scale = std::max<int64_t>(scale, 0);
+  Value whole(std::format("{}0{}", is_negative ? "-" : "", figures));
+  if (!whole.DefaultTryCastAs(LogicalType::HUGEINT)) refuse_digits();
+  if (width() > most) return whole;
+  if (width() > Decimal::MAX_WIDTH_INT64) return Value::DECIMAL(HugeIntValue::Get(whole), width(), scale);
+  return Value::DECIMAL(whole.GetValue<int64_t>(), width(), scale);
+}
+
+/// Casts `value`, unless that would round it.
+std::optional<Value> cast_exactly(const Value& value, const LogicalType& type) {
+  if (value.IsNull()) return Value(type);
+  if (value.type() == type) return value;
+  Value cast = value.DefaultCastAs(type);
+  return cast.DefaultCastAs(value.type()) == value ? std::optional(std::move(cast)) : std::nullopt;
+}
+
+/// A list of the type that holds each of `values` unrounded.
+Value list_of(const LogicalType& element_type, vector<Value> values) {
+  LogicalType common = LogicalType::SQLNULL;
+  for (const Value& value : values) {
+    if (!value.IsNull()) common = LogicalType::ForceMaxLogicalType(common, value.type());
+  }
+  if (common.id() == LogicalTypeId::SQLNULL) common = element_type;
+  for (Value& value : values) {
+    auto cast = cast_exactly(value, common);
+    if (!cast) refuse_digits();
+    value = std::move(*cast);
+  }
+  return Value::LIST(common, std::move(values));
 }
 
 /// Drivers add their zone's offset to any date or time, and PostgreSQL ignores it where the type has no zone.
@@ -110,8 +183,36 @@ std::string without_offset(const std::string& text) {
   return text.substr(0, text.find_last_not_of(' ', sign - 1) + 1) + text.substr(end);
 }
 
+/// DuckDB wants seconds before a zone, and the era after the day.
+std::string respell_moment(std::string text) {
+  const size_t colon = text.find(':');
+  if (colon != std::string::npos && colon + 3 < text.size() && std::string_view("+-Z ").contains(text[colon + 3]))
+    text.insert(colon + 3, ":00");
+  if (!text.ends_with(" BC")) return text;
+  const size_t day_end = text.find(' ');
+  text.resize(text.size() - 3);
+  return text.insert(day_end, " (BC)");
+}
+
+/// bytea's older form, in which a backslash comes before another, or before three octal digits.
+Value read_escaped_bytes(std::string_view text) {
+  std::string bytes;
+  while (!text.empty()) {
+    auto byte = static_cast<uint8_t>(text[0]);
+    const size_t length = text[0] != '\\' ? 1 : text.starts_with("\\\\") ? 2 : 4;
+    if (length == 4) {
+      const std::string_view octal = text.substr(1, 3);
+      const auto [end, error] = std::from_chars(octal.begin(), octal.end(), byte, 8);
+      if (error != std::errc() || end - octal.begin() != 3) throw Error("a parameter's bytes have a malformed escape");
+    }
+    bytes += static_cast<char>(byte);
+    text.remove_prefix(length);
+  }
+  return Value::BLOB_RAW(bytes);
+}
+
 Value read_bytes(const std::string& text) {
-  if (!text.starts_with("\\x")) return Value::BLOB_RAW(text);
+  if (!text.starts_with("\\x")) return read_escaped_bytes(text);
   std::string bytes;
   for (size_t at = 2; at < text.size(); at += 2) {
     const int high = Blob::HEX_MAP[static_cast<uint8_t>(text[at])];
@@ -122,38 +223,52 @@ Value read_bytes(const std::string& text) {
   return Value::BLOB_RAW(bytes);
 }
 
-Value read_value(ClientContext& context, const std::optional<std::string>& text, const LogicalType& type) {
+Value cast_text(ClientContext& context, const std::string& text, const LogicalType& type) {
+  // The cast to TIMESTAMPTZ claims success, and gives NULL, where it fails.
+  Value value;
+  std::string error;
+  if (Value(text).TryCastAs(context, type, value, &error) && error.empty() && !value.IsNull()) return value;
+  throw Error(error.empty() ? "a parameter is a malformed " + type_text(type) : error);
+}
+
+/// A type that the client has not declared is only that of the parameter's place, and a fraction overrules it.
+Value read_value(ClientContext& context, const std::optional<std::string>& text, const LogicalType& type,
+                 bool is_declared) {
   if (!text) return Value(type);
-  if (type.id() == LogicalTypeId::DECIMAL || (type.IsIntegral() && text->contains('.'))) return exact_number(*text);
+  if (type.IsIntegral() && text->find_first_of(".eE") != std::string::npos) {
+    if (!is_declared) return exact_number(*text);
+    if (auto whole = cast_exactly(exact_number(*text), type)) return *whole;
+    throw Error("a parameter is a malformed " + type_text(type) + ": it has a fraction");
+  }
   switch (type.id()) {
+    case LogicalTypeId::DECIMAL: return exact_number(*text);
     case LogicalTypeId::ENUM: return {*text};
     case LogicalTypeId::INTERVAL: return Value(StringUtil::Replace(*text, " +", " ")).DefaultCastAs(type);
     case LogicalTypeId::BLOB: return read_bytes(*text);
-    case LogicalTypeId::DATE:
     case LogicalTypeId::TIME:
+      // The cast would pass over AM and PM.
+      if (text->find_first_of("Mm") != std::string::npos)
+        throw Error("a time parameter is malformed", "write it by the 24-hour clock");
+      return Value(without_offset(*text)).DefaultCastAs(type);
+    case LogicalTypeId::DATE:
     case LogicalTypeId::TIMESTAMP_SEC:
     case LogicalTypeId::TIMESTAMP_MS:
     case LogicalTypeId::TIMESTAMP_NS:
-    case LogicalTypeId::TIMESTAMP: {
-      const std::string plain = without_offset(*text);
-      const bool is_bc = plain.ends_with(" BC");
-      const size_t day_end = plain.find(' ');
-      return Value(is_bc ? plain.substr(0, day_end) + " (BC)" + plain.substr(day_end, plain.size() - 3 - day_end)
-                         : plain)
-          .DefaultCastAs(type);
-    }
+    case LogicalTypeId::TIMESTAMP: return Value(respell_moment(without_offset(*text))).DefaultCastAs(type);
+    case LogicalTypeId::TIME_TZ:
+    case LogicalTypeId::TIMESTAMP_TZ: return cast_text(context, respell_moment(*text), type);
     case LogicalTypeId::LIST:
       if (const auto elements = pg::parse_array(*text)) {
-        LogicalType common = ListType::GetChildType(type);
+        const LogicalType& element_type = ListType::GetChildType(type);
         vector<Value> values;
-        for (const auto& element : *elements)
-          values.push_back(read_value(context, element, ListType::GetChildType(type)));
-        if (common.id() == LogicalTypeId::DECIMAL && !values.empty()) common = LogicalType::SQLNULL;
-        for (const Value& value : values) common = LogicalType::ForceMaxLogicalType(common, value.type());
-        return Value::LIST(common, std::move(values));
+        for (const auto& element : *elements) values.push_back(read_value(context, element, element_type, is_declared));
+        return list_of(element_type, std::move(values));
       }
+      // DuckDB's own spelling of a list would be rounded to the type's scale.
+      if (ListType::GetChildType(type).id() == LogicalTypeId::DECIMAL)
+        throw Error("an array parameter is malformed", "write it as {1.5,2}");
       [[fallthrough]];
-    default: return Value(*text).CastAs(context, type);
+    default: return cast_text(context, *text, type);
   }
 }
 
@@ -220,7 +335,8 @@ class Inference {
       const LogicalType& type = types_[*place];
       if (has_values_ || gives_nulls_) {
         const bool is_given = has_values_ && uses_[*place] != Use::members;
-        values.try_emplace(identifier, read_value(context_, is_given ? parameters_[*place].value : std::nullopt, type));
+        const auto& [declared, text] = parameters_[*place];
+        values.try_emplace(identifier, read_value(context_, is_given ? text : std::nullopt, type, !declared.empty()));
         return;
       }
       const std::string alias = expr->GetAlias();
@@ -243,9 +359,10 @@ class Inference {
   }
 
   static LogicalType likely_type(Use use, const std::string& text) {
-    if (!is_number(text) || (use != Use::operand && use != Use::bound)) return LogicalType::VARCHAR;
+    if (!read_numeral(text) || (use != Use::operand && use != Use::bound)) return LogicalType::VARCHAR;
     if (use == Use::bound) return LogicalType::BIGINT;
-    const bool is_small = !text.contains('.') && text.size() <= std::numeric_limits<int32_t>::digits10;
+    const bool is_small =
+        text.find_first_of(".eE") == std::string::npos && text.size() <= std::numeric_limits<int32_t>::digits10;
     return is_small ? LogicalType::INTEGER : parse_type("DECIMAL");
   }
 
@@ -291,7 +408,7 @@ Values parameter_values(ClientContext& context, SQLStatement& statement, const P
   for (size_t place = 0; place < parameters.size(); ++place) {
     const auto& [type, text] = parameters[place];
     values.try_emplace(std::to_string(place + 1),
-                       read_value(context, text, parse_type(type.empty() ? types[place] : type)));
+                       read_value(context, text, parse_type(type.empty() ? types[place] : type), !type.empty()));
   }
   statement.named_param_map.clear();
   for (size_t place = 0; place < parameters.size(); ++place)

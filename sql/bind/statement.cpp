@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "sql/bind/access.hpp"
+#include "sql/bind/cte_limits.hpp"
 #include "sql/bind/parameters.hpp"
 #include "sql/bind/table_refs.hpp"
 #include "sql/bind/write_statement.hpp"
@@ -34,6 +35,7 @@ unique_ptr<SQLStatement> parse_one(const std::string& sql) {
   if (sql.size() > max_sql_bytes) throw Error("the SQL text is longer than the limit of 8 MB");
   if (const size_t at = sql.find('\0'); at != std::string::npos) throw Error("the SQL text holds a NUL byte", "", at);
   if (!Value::StringIsValid(sql)) throw Error("the SQL text is not UTF-8");
+  check_cte_limits(sql);
   Parser parser;
   try {
     parser.ParseQuery(sql);

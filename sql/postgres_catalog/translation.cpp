@@ -11,8 +11,10 @@
 #include <algorithm>
 #include <array>
 #include <format>
+#include <set>
 #include <utility>
 
+#include "sql/bind/cte_limits.hpp"
 #include "sql/bind/syntax_walk.hpp"
 #include "sql/error.hpp"
 #include "sql/postgres_catalog/definitions.hpp"
@@ -52,20 +54,26 @@ std::string respell(std::string_view sql, const std::vector<Token>& tokens, bool
     text.append(sql, copied, tokens[first].text.data() - sql.data() - copied).append(with);
     copied = tokens[last].text.end() - sql.begin();
   };
+  const auto name_at = [&](size_t at) { return at < tokens.size() ? tokens[at].value() : ""; };
   bool in_operator = false;
   for (size_t at = 0; at < tokens.size(); ++at) {
     const std::string word = tokens[at].kind == Token::Kind::word ? tokens[at].value() : "";
     const bool is_label = at > 0 && (is(at - 1, "as") || (is(at - 1, ".") && !is(at - 2, "pg_catalog")));
     size_t last = at;
     if (names_catalog(tokens[at]) && tokens[at].value() == "pg_catalog" && is(at + 1, ".")) {
-      replace(at, ++last, "");
+      // Before a table it stays, since a CTE may have the same name.
+      const bool is_table = catalog_table(name_at(at + 2)) && !is(at + 3, ".") && !is(at + 3, "(");
+      if (!is_table) replace(at, ++last, "");
     } else if (word == "operator" && is(at + 1, "(")) {
       replace(at, ++last, " ");
       in_operator = true;
     } else if (is(at, ")") && std::exchange(in_operator, false)) {
       replace(at, last, " ");
-    } else if (word == "collate" && reads_catalog && at + 1 < tokens.size()) {
-      replace(at, last = std::min(at + (is(at + 2, ".") ? 3 : 1), tokens.size() - 1), "");
+    } else if (word == "collate") {
+      const size_t end = at + (is(at + 2, ".") && name_at(at + 1) == "pg_catalog" ? 3 : 1);
+      const std::string collation = name_at(end);
+      if (collation == "default" || (reads_catalog && (collation == "C" || collation == "POSIX")))
+        replace(at, last = end, "");
     } else if (is(at + 1, "(") && is(at + 2, ")") && catalog_table(word)) {
       replace(at, last += 2, word);
     } else if ((contains(session_keywords, word) || (word == "user" && reads_catalog)) && !is_label) {
@@ -83,6 +91,40 @@ unique_ptr<SelectStatement> parse_query(const std::string& sql, bool keeps_case)
     throw Error("PostgreSQL's catalog and functions are not supported outside a plain query");
   }
   return unique_ptr_cast<SQLStatement, SelectStatement>(std::move(parser.statements[0]));
+}
+
+/// A table's name as `catalog_table` takes it.
+std::string catalog_name(const BaseTableRef& table) {
+  const bool is_bare = table.schema_name.empty() || same_name(table.schema_name, "pg_catalog");
+  return StringUtil::Lower((is_bare ? "" : table.schema_name + ".") + table.table_name);
+}
+
+/// A client's query, parsed.
+struct Reading {
+  Reading(const std::string& sql, const std::vector<Token>& tokens, bool as_catalog_query)
+      : is_catalog_query(as_catalog_query),
+        text(respell(sql, tokens, as_catalog_query)),
+        query(parse_query(text, !as_catalog_query)) {
+    walk(*query->node, {.table = [&](const unique_ptr<TableRef>& ref) {
+      if (ref->type == TableReferenceType::BASE_TABLE && catalog_table(catalog_name(ref->Cast<BaseTableRef>())))
+        catalog_places.insert(ref->query_location.GetIndex());
+    }});
+  }
+
+  bool is_catalog_query;  // Only such a query gets PostgreSQL's meaning where DuckDB has another.
+  std::string text;
+  unique_ptr<SelectStatement> query;
+  std::set<size_t> catalog_places;  // Where `text` names a table of the catalog, rather than a CTE.
+};
+
+/// Whether it asks for PostgreSQL's `~` or `format` by their full names.
+bool asks_for_postgres(std::span<const Token> tokens) {
+  for (size_t at = 0; at + 2 < tokens.size(); ++at) {
+    const Token& name = tokens[at + 2];
+    if (tokens[at].is("pg_catalog") && tokens[at + 1].is(".") && (name.is("format") || name.is("~") || name.is("!")))
+      return true;
+  }
+  return false;
 }
 
 template <class Kind>
@@ -124,15 +166,40 @@ std::string column_name(ParsedExpression& expr) {
   return function->function_name == "count_star" ? "count" : function->function_name;
 }
 
-void name_columns(QueryNode& node) {
-  if (node.type == QueryNodeType::CTE_NODE) return name_columns(*node.Cast<CTENode>().child);
-  if (node.type == QueryNodeType::SET_OPERATION_NODE) return name_columns(*node.Cast<SetOperationNode>().left);
-  if (node.type != QueryNodeType::SELECT_NODE) return;
-  for (Syntax& column : node.Cast<SelectNode>().select_list) {
-    const bool is_named = column->HasAlias() || as<ColumnRefExpression>(*column) || as<StarExpression>(*column);
-    if (!is_named) column->SetAlias(column_name(*column));
-    show_as_name(column);
-  }
+/// The columns that give the result's their names.
+std::span<Syntax> result_columns(QueryNode& node) {
+  if (node.type == QueryNodeType::CTE_NODE) return result_columns(*node.Cast<CTENode>().child);
+  if (node.type == QueryNodeType::SET_OPERATION_NODE) return result_columns(*node.Cast<SetOperationNode>().left);
+  if (node.type != QueryNodeType::SELECT_NODE) return {};
+  return node.Cast<SelectNode>().select_list;
+}
+
+/// Whether it is a call, perhaps cast, of a function that only PostgreSQL has or gives this meaning.
+bool is_postgres_call(ParsedExpression& expr) {
+  if (const auto* cast = as<CastExpression>(expr)) return is_postgres_call(*cast->child);
+  const auto* function = as<FunctionExpression>(expr);
+  if (function == nullptr) return false;
+  const std::string& name = function->function_name;
+  return contains(session_keywords, name) || contains(session_functions, name) || catalog_function(name);
+}
+
+/// Whether it is a list of calls of `set_config`, each of which is sure to run once.
+bool only_sets(QueryNode& node) {
+  if (node.type != QueryNodeType::SELECT_NODE || !node.modifiers.empty()) return false;
+  const auto& select = node.Cast<SelectNode>();
+  return select.from_table->type == TableReferenceType::EMPTY_FROM && !select.where_clause && !select.having &&
+         !select.qualify && !select.sample && std::ranges::all_of(select.select_list, [](const Syntax& column) {
+           const auto* function = as<FunctionExpression>(*column);
+           return function != nullptr && function->function_name == "set_config";
+         });
+}
+
+/// A DOUBLE would be printed as a DECIMAL, and a DECIMAL without a fraction as an integer.
+Syntax with_its_type(const Value& value) {
+  const LogicalType& type = value.type();
+  const bool is_whole = type.id() == LogicalTypeId::DECIMAL && DecimalType::GetScale(type) == 0;
+  if (type.id() != LogicalTypeId::DOUBLE && !is_whole) return nullptr;
+  return make_uniq<CastExpression>(type, constant(value.ToString()));
 }
 
 Value reserved_words() {
@@ -148,13 +215,27 @@ Value reserved_words() {
 class Translator {
  public:
   Translator(std::span<const std::optional<std::string>> parameters, const SessionFacts& session, Facts& facts,
-             bool reads_catalog)
-      : parameters_(parameters), session_(session), facts_(facts), reads_catalog_(reads_catalog) {}
+             Reading reading)
+      : parameters_(parameters), session_(session), facts_(facts), reading_(std::move(reading)) {}
 
-  Translation translate(QueryNode& node) && {
-    name_columns(node);
+  Translation translate() && {
+    QueryNode& node = *reading_.query->node;
+    const std::string original = node.ToString();
+    may_set_ = only_sets(node);
+    std::vector<std::pair<Syntax*, std::string>> unnamed;
+    for (Syntax& column : result_columns(node)) {
+      const bool is_named = column->HasAlias() || as<ColumnRefExpression>(*column) || as<StarExpression>(*column);
+      if (!is_named && (reading_.is_catalog_query || is_postgres_call(*column))) column->SetAlias(column_name(*column));
+      if (!column->HasAlias()) unnamed.emplace_back(&column, column->ToString());
+      show_as_name(column);
+    }
     query(node);
+    // DuckDB names a column by its text, so one that has changed is given the name that it had.
+    for (const auto& [column, text] : unnamed) {
+      if (!as<StarExpression>(**column) && (*column)->ToString() != text) (*column)->SetAlias(text);
+    }
     std::string& sql = result_.sql = node.ToString();
+    if (sql == original) sql = reading_.text;
     if (with_.empty()) return std::move(result_);
     const size_t opening = sql.starts_with("WITH RECURSIVE ") ? 15 : sql.starts_with("WITH ") ? 5 : 0;
     sql.insert(opening, opening == 0 ? "WITH " + with_ + " " : with_ + ", ");
@@ -168,7 +249,7 @@ class Translator {
   }
 
   void table(TableRef& ref) {
-    if (ref.type == TableReferenceType::TABLE_FUNCTION && reads_catalog_) {
+    if (ref.type == TableReferenceType::TABLE_FUNCTION && reading_.is_catalog_query) {
       // In PostgreSQL any function can stand in FROM, and its alias names its one column too.
       Syntax& function = ref.Cast<TableFunctionRef>().function;
       const auto* known = as<FunctionExpression>(*function);
@@ -179,8 +260,10 @@ class Translator {
     }
     if (ref.type != TableReferenceType::BASE_TABLE) return;
     auto& base = ref.Cast<BaseTableRef>();
-    const std::string name =
-        StringUtil::Lower((base.schema_name.empty() ? "" : base.schema_name + ".") + base.table_name);
+    if (depth_ == 0 &&
+        !(ref.query_location.IsValid() && reading_.catalog_places.contains(ref.query_location.GetIndex())))
+      return;
+    const std::string name = catalog_name(base);
     if (!provide(name)) return;
     if (ref.alias.empty()) ref.alias = base.table_name;
     base.catalog_name = base.schema_name = "";
@@ -211,8 +294,10 @@ class Translator {
   void expression(Syntax& expr) {
     if (auto* cast = as<CastExpression>(*expr); cast && cast->cast_type == LogicalType::VARCHAR)
       show_as_name(cast->child);
+    if (reading_.is_catalog_query && depth_ == 0) search_with_tilde(*expr);
     ParsedExpressionIterator::EnumerateChildren(*expr, [&](Syntax& part) { expression(part); });
     Syntax replacement;
+    if (const auto* given = as<ConstantExpression>(*expr)) replacement = with_its_type(given->value);
     if (auto* subquery = as<SubqueryExpression>(*expr)) query(*subquery->subquery->node);
     if (auto* cast = as<CastExpression>(*expr)) replacement = conversion(*cast);
     if (auto* function = as<FunctionExpression>(*expr)) replacement = application(*function);
@@ -222,6 +307,17 @@ class Translator {
     if (!replacement) return;
     replacement->SetAlias(expr->GetAlias());
     expr = std::move(replacement);
+  }
+
+  /// PostgreSQL's `~` searches a text. DuckDB parses it as SIMILAR TO, which matches the whole.
+  void search_with_tilde(ParsedExpression& expr) const {
+    const optional_idx place = expr.GetQueryLocation();
+    if (!place.IsValid() || place.GetIndex() >= reading_.text.size()) return;
+    const char sign = reading_.text[place.GetIndex()];
+    const bool is_negated = sign == '!' && expr.GetExpressionType() == ExpressionType::OPERATOR_NOT;
+    if (sign != '~' && !is_negated) return;
+    auto* match = as<FunctionExpression>(is_negated ? *expr.Cast<OperatorExpression>().children[0] : expr);
+    if (match != nullptr && match->function_name == "regexp_full_match") match->function_name = "regexp_matches";
   }
 
   std::optional<std::string> text_of(ParsedExpression& expr) const {
@@ -267,10 +363,8 @@ class Translator {
     if (name == "reserved_words" && depth_ > 0) return constant(reserved_words());
     if (name == "current_setting" || name == "set_config") return setting(name, arguments);
     if (const auto sql = catalog_function(name)) return expand(name, *sql, arguments);
-    if (!reads_catalog_ || arguments.empty()) return nullptr;
+    if (!reading_.is_catalog_query || arguments.empty()) return nullptr;
     if (name == "unnest") read_array(arguments[0]);
-    // DuckDB reads `~` as a match of the whole text, where PostgreSQL's searches it.
-    if (name == "regexp_full_match") function.function_name = "regexp_matches";
     if (name == "~*") return expand(name, "regexp_matches($1, $2, 'i')", arguments);
     if (name == "!~*") return expand(name, "NOT regexp_matches($1, $2, 'i')", arguments);
     return name == "format" ? formatting(arguments) : nullptr;
@@ -278,18 +372,24 @@ class Translator {
 
   Syntax setting(const std::string& function, vector<Syntax>& arguments) {
     const auto text_at = [&](size_t place) {
-      const auto text = place < arguments.size() ? text_of(*arguments[place]) : std::nullopt;
+      if (place >= arguments.size()) throw Error("function " + function + " needs more arguments");
+      const auto* cast = as<CastExpression>(*arguments[place]);
+      const bool is_flag = cast != nullptr && cast->cast_type == LogicalType::BOOLEAN;
+      const auto text = text_of(is_flag ? *cast->child : *arguments[place]);
       if (!text) throw Error(function + " is not supported with arguments that are computed");
       return *text;
     };
     const std::string name = StringUtil::Lower(text_at(0));
-    if (function == "set_config") {
-      const auto flag = arguments.size() < 3 ? "" : text_of(*arguments[2]).value_or(arguments[2]->ToString());
-      const bool is_local = flag.starts_with('t') || flag.contains("'t");
+    const auto found = session_.settings.find(name);
+    if (function == "set_config" && may_set_) {
+      const bool is_local =
+          !text_at(2).empty() && BooleanValue::Get(Value(text_at(2)).DefaultCastAs(LogicalType::BOOLEAN));
       return constant(result_.assignments.emplace_back(name, text_at(1), is_local).value);
     }
-    if (const auto found = session_.settings.find(name); found != session_.settings.end())
-      return constant(found->second);
+    // Elsewhere it might not run, which does not matter if it would change nothing.
+    if (function == "set_config" && (found == session_.settings.end() || found->second != text_at(1)))
+      throw Error("set_config is not supported within a larger query", "send SELECT set_config(…) by itself");
+    if (found != session_.settings.end()) return constant(found->second);
     if (arguments.size() > 1 || name.empty()) return constant(Value(LogicalType::VARCHAR));
     throw Error("unrecognized configuration parameter \"" + name + "\"");
   }
@@ -336,7 +436,8 @@ class Translator {
   std::span<const std::optional<std::string>> parameters_;
   const SessionFacts& session_;
   Facts& facts_;
-  bool reads_catalog_;
+  Reading reading_;
+  bool may_set_ = false;
   unsigned depth_ = 0;  // Above 0 within our own definitions, which alone see the facts.
   size_t expanded_nodes_ = 0;
   std::set<std::string> provided_;
@@ -359,8 +460,11 @@ bool needs_translation(std::span<const Token> tokens) {
   return false;
 }
 
-Translation translate(const std::string& sql, std::span<const std::optional<std::string>> parameters,
+Translation translate(const std::string& given, std::span<const std::optional<std::string>> parameters,
                       const SessionFacts& session, Inventory* inventory) {
+  check_cte_limits(given);
+  std::string stripped;  // The parser would do this itself, and its positions would be off.
+  const std::string& sql = Parser::StripUnicodeSpaces(given, stripped) ? stripped : given;
   const std::vector<Token> tokens = tokenize(sql);
   std::set<std::string> mentioned;
   for (const Token& token : tokens) {
@@ -369,10 +473,10 @@ Translation translate(const std::string& sql, std::span<const std::optional<std:
   }
   for (const auto& parameter : parameters) mentioned.insert(parameter.value_or(""));
   Facts facts(session, inventory, std::move(mentioned));
-  const bool reads_catalog = std::ranges::any_of(tokens, names_catalog);
   try {
-    const auto query = parse_query(respell(sql, tokens, reads_catalog), !reads_catalog);
-    return Translator(parameters, session, facts, reads_catalog).translate(*query->node);
+    Reading reading(sql, tokens, asks_for_postgres(tokens));
+    if (!reading.is_catalog_query && !reading.catalog_places.empty()) reading = Reading(sql, tokens, true);
+    return Translator(parameters, session, facts, std::move(reading)).translate();
   } catch (const duckdb::Exception& exception) {
     throw to_error(exception);
   }

@@ -52,7 +52,7 @@ bool needs_translation(std::span<const Token> tokens);
 
 /// Translates one query, which has these parameters. Without an `inventory` the catalog is empty, which is enough to
 /// find the query's columns. Throws Error.
-Translation translate(const std::string& sql, std::span<const std::optional<std::string>> parameters,
+Translation translate(const std::string& given, std::span<const std::optional<std::string>> parameters,
                       const SessionFacts& session, Inventory* inventory);
 
 }  // namespace aques::sql::pg

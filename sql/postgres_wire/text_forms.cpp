@@ -78,7 +78,7 @@ std::string narrow(const icu::UnicodeString& wide) {
   return wide.toUTF8String(text);
 }
 
-/// The IANA name of the zone that PostgreSQL calls `name`. Only whole hours have names of their own.
+/// ICU's name for the zone that PostgreSQL calls `name`.
 std::string icu_name(const std::string& name) {
   const bool is_posix = same_name(name.substr(0, 3), "UTC") || same_name(name.substr(0, 3), "GMT");
   std::string offset = is_posix ? name.substr(3) : name;
@@ -86,6 +86,7 @@ std::string icu_name(const std::string& name) {
     const bool is_east = offset.starts_with('-') == (is_posix || offset.contains(':'));
     offset.erase(0, offset.find_first_not_of("+-"));
     if (offset.ends_with(":00")) offset.resize(offset.size() - 3);
+    if (offset.contains(':')) return (is_east ? "GMT+" : "GMT-") + offset;
     if (offset.size() == 2 && offset[0] == '0') offset.erase(0, 1);
     return (is_east ? "Etc/GMT-" : "Etc/GMT+") + offset;
   }
@@ -109,7 +110,8 @@ std::optional<Zone> Zone::named(const std::string& name) {
   const std::string id = icu_name(name);
   std::unique_ptr<icu::TimeZone> zone(icu::TimeZone::createTimeZone(icu::UnicodeString::fromUTF8(id)));
   if (*zone == icu::TimeZone::getUnknown()) return std::nullopt;
-  result.name_ = id;
+  result.name_ = result.engine_name_ = id;
+  if (id.contains(':')) result.name_[3] = id[3] == '+' ? '-' : '+';  // PostgreSQL counts such offsets westward.
   result.rules_ = std::make_shared<Rules>(std::move(zone));
   return result;
 }

@@ -15,17 +15,20 @@ class Zone {
  public:
   /// UTC.
   Zone() = default;
-  /// By its IANA name in any case, or in hours: `+2` is east, and `UTC+2` west, as in PostgreSQL. Else nothing.
+  /// By its IANA name in any case, or by its offset: `+2` is east, and `UTC+2` west, as in PostgreSQL. Else nothing.
   static std::optional<Zone> named(const std::string& name);
   /// The name of the zone in which this process computes.
   static std::string local_name();
 
   const std::string& name() const { return name_; }
+  /// What a query's `time_zone` calls it.
+  const std::string& engine_name() const { return engine_name_; }
   int32_t offset_seconds(int64_t microseconds) const;
 
  private:
   struct Rules;
   std::string name_ = "UTC";
+  std::string engine_name_ = "UTC";
   std::shared_ptr<const Rules> rules_;
 };
 

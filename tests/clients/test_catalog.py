@@ -86,6 +86,24 @@ placed|date|||
         ((user, database, version, name),) = found.fetchall()
         self.assertEqual((user, database, version[:13], name), ("ana", "anything", "PostgreSQL 16", "Zoë"))
 
+    def test_other_queries_keep_their_meaning(self) -> None:
+        cases: dict[str, list[tuple[object, ...]]] = {
+            "SELECT name, 1 AS pg_type FROM crm.customers WHERE name ~ 'n'": [],
+            """SELECT user, pg_type FROM (SELECT 'x' AS "user", 1 AS pg_type)""": [("x", 1)],
+            "SELECT 0.1e0 + 0.2e0, current_user": [(0.1 + 0.2, "ana")],
+            "SELECT id::TEXT, current_user FROM (VALUES (10), (9)) t(id) ORDER BY id": [("9", "ana"), ("10", "ana")],
+            "SELECT pg_catalog.upper('a'), 'A' COLLATE nocase = 'a'": [("A", True)],
+            "WITH pg_class AS (SELECT 42 a) SELECT * FROM pg_class": [(42,)],
+            "WITH pg_database AS (SELECT 42) SELECT datname FROM pg_catalog.pg_database": [("anything",)],
+            "WITH pg_database AS (SELECT datname AS d FROM pg_database) SELECT d FROM pg_database": [("anything",)],
+            "SELECT 'abc' SIMILAR TO 'b', regexp_full_match('abc', 'b') FROM pg_database": [(False, False)],
+            "SELECT 'abc' ~ 'b', 'abc' !~ 'b', 'A' COLLATE nocase = 'a' FROM pg_database": [(True, False, True)],
+            "SELECT pg_catalog.format('%I', 'A'), 'abc' OPERATOR(pg_catalog.~) 'b'": [('"A"', True)],
+        }
+        self.assertEqual({sql: self.rows(sql) for sql in cases}, cases)
+        columns = self.db.execute("SELECT count(*), 1e0 + 1, current_user").description or []
+        self.assertEqual([column.name for column in columns], ["count_star()", "(1.0 + 1)", "current_user"])
+
     def test_it_follows_changes_and_survives_a_broken_source(self) -> None:
         odd = '''CREATE TABLE "it's ""odd""" (a INTEGER)'''
         file = write_sqlite(self.scratch / "odd.sqlite", odd)

@@ -103,6 +103,77 @@ class Sessions(OfficeTest):
         self.db.execute("DEALLOCATE ALL")
         self.assertEqual(self.refusal("EXECUTE named (1, '')").sqlstate, "26000")
 
+    def test_execute_keeps_to_the_declared_types(self) -> None:
+        self.db.execute("PREPARE whole (int) AS SELECT $1; PREPARE real (float) AS SELECT $1")
+        self.assertEqual(self.refusal("EXECUTE whole (1.5)").sqlstate, "22P02")
+        self.assertEqual(self.rows("EXECUTE real (1.5)"), [(1.5,)])
+        self.assertEqual(self.refusal("PREPARE other (money) AS SELECT $1").sqlstate, "0A000")
+
+    def test_execute_cannot_go_round_in_circles(self) -> None:
+        link = self.db.pgconn
+        for name, other in [(b"s", b"s"), (b"a", b"b"), (b"b", b"a")]:
+            link.prepare(name, b"EXECUTE " + other)
+        for name in (b"s", b"a"):
+            self.assertIn(b"itself an EXECUTE", link.describe_prepared(name).error_message)
+            self.assertIn(b"itself an EXECUTE", link.exec_prepared(name, []).error_message)
+
+    def test_a_block_cannot_take_in_earlier_writes(self) -> None:
+        self.db = self.connect("boss")
+        self.db.execute("CREATE TABLE marks (n INT)")
+        for ending in ("BEGIN", "BEGIN; ROLLBACK"):
+            self.assertEqual(self.refusal("INSERT INTO marks VALUES (7); " + ending).sqlstate, "0A000")
+            self.assertEqual(self.db.info.transaction_status, TransactionStatus.IDLE)
+        self.db.execute("INSERT INTO marks VALUES (7); COMMIT; BEGIN; ROLLBACK")
+
+    def test_a_setting_is_honoured_or_refused(self) -> None:
+        self.db = self.connect("boss")
+        for yes in ("t", "Y", "on", "1"):
+            self.db.execute(f"RESET ALL; SET default_transaction_read_only = '{yes}'".encode())
+            self.assertEqual(self.refusal("CREATE TABLE never (n INT)").sqlstate, "25006")
+        self.assertEqual(self.refusal("SET default_transaction_read_only = banana").sqlstate, "22023")
+        self.assertEqual(self.refusal("SET datestyle = 'ISO, DMY'").sqlstate, "0A000")
+        for option in ("default_transaction_read_only=banana", "TimeZone=Mars/Olympus"):
+            with self.assertRaisesRegex(psycopg.OperationalError, "invalid value"):
+                self.connect(options="-c " + option)
+
+    def test_a_zone_may_be_an_offset_with_minutes(self) -> None:
+        sql = b"SELECT t, t::TIMESTAMP, current_setting('timezone') FROM (SELECT TIMESTAMPTZ '2026-01-01 00:00:00Z' t)"
+        self.db.execute("SET TIME ZONE 'GMT-05:30'; BEGIN; SET TIME ZONE 'UTC'; ROLLBACK")
+        for db in (self.db, self.connect(options="-c TimeZone=GMT-05:30")):
+            result = db.pgconn.exec_(sql)
+            expected = [b"2026-01-01 05:30:00+05:30", b"2026-01-01 05:30:00", b"GMT-05:30"]
+            self.assertEqual([result.get_value(0, column) for column in range(3)], expected)
+
+    def test_set_config_acts_only_where_it_is_sure_to_run(self) -> None:
+        call = "set_config('timezone', 'Asia/Tokyo', false)"
+        for sql in (f"{call} WHERE false", f"{call} LIMIT 0", f"if(false, {call}, '')", f"{call}, error('no')"):
+            self.assertEqual(self.refusal("SELECT " + sql).sqlstate, "0A000")
+        self.assertEqual(self.rows("SHOW timezone"), [("UTC",)])
+        self.rows(f"SELECT {call}, set_config('application_name', 'brief', true)")
+        self.assertEqual(self.rows("SHOW timezone") + self.rows("SHOW application_name"), [("Asia/Tokyo",), ("",)])
+
+    def test_a_savepoint_takes_later_cursors_with_it(self) -> None:
+        self.db.execute("BEGIN; DECLARE early CURSOR FOR SELECT 1; SAVEPOINT s; DECLARE late CURSOR FOR SELECT 2")
+        self.db.execute("ROLLBACK TO s")
+        self.assertEqual(self.rows("FETCH early"), [(1,)])
+        self.assertEqual(self.refusal("FETCH late").sqlstate, "34000")
+
+    def test_ctes_have_limits(self) -> None:
+        def many(count: int, body: str = "SELECT 1") -> str:
+            return "WITH " + ", ".join(f"c{n} AS MATERIALIZED ({body})" for n in range(count))
+
+        nested = "WITH c AS (" * 30 + "SELECT 1" + ") FROM c" * 29 + ")"
+        for ending in (" SELECT 'ana'", " SELECT current_user"):
+            self.assertEqual(self.rows(many(50) + ending), [("ana",)])
+            for start in (many(257), many(200, "SELECT " + "1, " * 200), nested):
+                self.assertEqual(self.refusal(start + ending).sqlstate, "54000")
+
+    def test_wrong_passwords_lock_nobody_out(self) -> None:
+        for _ in range(12):
+            with self.assertRaisesRegex(psycopg.OperationalError, "password authentication failed"):
+                self.connect(password="guess")
+        self.assertEqual(self.connect().execute("SELECT 1").fetchall(), [(1,)])
+
     def test_a_pipeline_skips_to_its_sync_after_an_error(self) -> None:
         with self.assertRaises(psycopg.errors.UndefinedTable), self.db.pipeline():
             self.db.execute("SELECT * FROM nowhere")

@@ -128,6 +128,51 @@ class Psycopg(OfficeTest):
         self.assertEqual(self.rows("SELECT strftime(DATE '2026-01-02', %s)", "%d"), [("02",)])
         self.assertEqual(self.refusal(count + "id = %s", "1 OR true").sqlstate, "22P02")
 
+    def given(self, oid: int, text: str) -> str:
+        """What comes back for a parameter of that type, or the code of the error."""
+        result = self.db.pgconn.exec_params(b"SELECT $1", [text.encode()], [oid])
+        return (result.error_field(psycopg.pq.DiagnosticField.SQLSTATE) or result.get_value(0, 0) or b"NULL").decode()
+
+    def test_a_parameter_is_read_exactly_or_refused(self) -> None:
+        bytea, int4, timestamp, timestamptz, instants, numeric, numerics = 17, 23, 1114, 1184, 1185, 1700, 1231
+        cases = {
+            (timestamptz, "2020-01-01T00:00Z"): "2020-01-01 00:00:00+00",
+            (timestamptz, "2020-01-01 10:00+02"): "2020-01-01 08:00:00+00",
+            (timestamptz, "2020-01-01 10:00 Asia/Tokyo"): "2020-01-01 01:00:00+00",
+            (timestamptz, "garbage"): "22007",
+            (instants, "{garbage}"): "22007",
+            (instants, "[garbage]"): "22007",
+            (timestamp, "2020-01-01T10:00Z"): "2020-01-01 10:00:00",
+            (numeric, "1.2345678901234567890123E+25"): "12345678901234567890123000",
+            (numeric, " -1.50e-3 "): "-0.00150",
+            (numeric, "0e99"): "0",
+            (numeric, "1.5" + "0" * 60): "1.5" + "0" * 36,
+            (numeric, str(10**38 + 1)): str(10**38 + 1),
+            (numeric, "9" * 39): "22003",
+            (numeric, "1e-39"): "22003",
+            (numeric, "1e99999999999"): "22003",
+            (numerics, f"{{{10**30},0.123456789012}}"): "22003",
+            (numerics, f"{{{10**37},NULL}}"): f"{{{10**37},NULL}}",
+            (numerics, "{1e2,0.25}"): "{100.00,0.25}",
+            (1083, "10:00:00 PM"): "22P02",
+            (int4, "1.5"): "22P02",
+            (int4, "15e-1"): "22P02",
+            (int4, "2.0"): "2",
+            (bytea, "a\\000\\\\\\377"): "\\x61005cff",
+            (bytea, "a\\9"): "22P02",
+            (bytea, "\\400"): "22P02",
+        }
+        self.assertEqual({case: self.given(*case) for case in cases}, cases)
+        self.assertEqual(self.rows("SELECT count(*) FROM orders WHERE id = %s", "15e-1"), [(0,)])
+
+    def test_a_write_stores_a_parameter_exactly_or_not_at_all(self) -> None:
+        self.db = self.connect("boss")
+        self.db.execute("CREATE TABLE kept (n DECIMAL(38, 10), moment TIMESTAMPTZ)")
+        number = Decimal("1.2345678901234567890123E+25")
+        self.db.execute("INSERT INTO kept VALUES (%t, %s)", [number, "2020-01-01T00:00Z"])
+        self.refusal("INSERT INTO kept VALUES (1, %s)", "garbage")
+        self.assertEqual(self.rows("FROM kept"), [(number, datetime.datetime(2020, 1, 1, tzinfo=datetime.UTC))])
+
     def test_parameters_reach_the_source(self) -> None:
         plan = self.rows("EXPLAIN SELECT name FROM customers WHERE id = ANY(%s)", [11, 22, 44])
         self.assertRegex("".join(line for (line,) in plan), r"IN \(11, 22, 44\)")

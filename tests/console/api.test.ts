@@ -56,12 +56,17 @@ test("the administrator's link works once, and a session until it is ended", asy
   await session.text("/api/session", undefined, 401);
 });
 
-test("wrong passwords tell nothing, and guessing is stopped for that name alone", async () => {
+test("wrong passwords tell nothing, and lock nobody out", async () => {
   const guess = (user: string) => stranger.fetch("/api/login", { user, password: "guess" });
   assert.equal(await (await guess("bob")).text(), await (await guess("nobody")).text());
-  const statuses = await Promise.all(Array.from({ length: 25 }, async () => (await guess("mallory")).status));
-  assert.deepEqual(new Set(statuses), new Set([401, 429]));
+  const statuses = await Promise.all(Array.from({ length: 12 }, async () => (await guess("ann")).status));
+  assert.deepEqual(new Set(statuses), new Set([401]));
   await new Client(office.url, `Basic ${btoa(`ann:${password}`)}`).text("/api/session");
+});
+
+test("a URL that is not UTF-8 is refused as such", async () => {
+  const ann = await office.logIn("ann");
+  assert.match(await ann.text("/api/results/%ff", undefined, 400), /the URL is not UTF-8/);
 });
 
 test("a removed user's session and download links end", async () => {

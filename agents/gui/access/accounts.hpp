@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "agents/gui/access/guesses.hpp"
 #include "agents/gui/access/scram.hpp"
 #include "kqml/principal.hpp"
 
@@ -47,6 +48,9 @@ class Accounts {
   /// Nothing, after the same work, if the name or the password is wrong.
   std::optional<Login> log_in(const std::string& name, std::string_view password) const;
 
+  /// Every check of a password goes through it, whichever face it came to.
+  Guesses& guesses() const { return guesses_; }
+
  private:
   struct Account {
     User user;
@@ -54,6 +58,7 @@ class Accounts {
   };
 
   std::string secret_;
+  mutable Guesses guesses_;
   mutable std::mutex mutex_;
   std::map<std::string, Account> accounts_;
 };

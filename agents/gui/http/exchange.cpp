@@ -3,6 +3,7 @@
 #include <charconv>
 #include <format>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "agents/gui/http/limits.hpp"
 #include "kqml/json.hpp"
@@ -40,6 +41,12 @@ nlohmann::json Request::json(size_t max_bytes) const {
   } catch (const nlohmann::json::parse_error& problem) {
     throw Failure(std::format("the body is not valid JSON in UTF-8, at byte {}", problem.byte));
   }
+}
+
+void check_encoding(const Request& request) try {
+  std::ignore = nlohmann::json::array({request.id, request.parameters}).dump();
+} catch (const nlohmann::json::type_error&) {
+  throw Failure("the URL is not UTF-8");
 }
 
 std::string text_field(const nlohmann::json& body, const std::string& name) {

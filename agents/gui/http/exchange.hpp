@@ -19,7 +19,6 @@ enum class Status : uint16_t {
   forbidden = 403,
   not_found = 404,
   too_large = 413,
-  too_many = 429,
 };
 
 /// A Failure with a status of its own. Any other is a `bad_request`.
@@ -45,6 +44,9 @@ struct Request {
   /// The body, which must be a JSON object with no nested value.
   nlohmann::json json(size_t max_bytes) const;
 };
+
+/// Throws unless the id and the parameters of `request` are UTF-8.
+void check_encoding(const Request& request);
 
 /// The string that a body has under `name`. Throws if it has none.
 std::string text_field(const nlohmann::json& body, const std::string& name);

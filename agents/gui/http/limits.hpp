@@ -18,8 +18,6 @@ inline constexpr size_t max_body_fields = 16;
 /// A session ends when it has not been used for so long, and the administrator's link at that age.
 inline constexpr std::chrono::hours session_time{24};
 inline constexpr size_t max_sessions_of_user = 64;
-/// Wrong passwords in a minute, from one address.
-inline constexpr unsigned max_misses_of_name = 10, max_misses_of_address = 300;
 inline constexpr std::chrono::seconds download_link_time{60};
 
 inline constexpr size_t usual_rows = 1000, max_rows = 100'000;

@@ -24,19 +24,11 @@ class Logins {
   access::Login identify(const Request& request);
 
  private:
-  access::Login check_password(const std::string& address, const std::string& user, const std::string& password);
+  access::Login check_password(const Request& request, const std::string& user, const std::string& password);
 
   const access::Accounts& accounts_;
   Tokens<access::Login> links_{session_time, 1};
   Tokens<access::Login> sessions_{session_time, max_sessions_of_user};
-
-  struct Misses {
-    unsigned all = 0;
-    std::map<std::string, unsigned> by_name;
-  };
-  std::mutex mutex_;
-  std::chrono::steady_clock::time_point minute_end_;
-  std::map<std::string, Misses> misses_;  // By address, in this minute.
 };
 
 }  // namespace aques::http

@@ -176,7 +176,7 @@ class Server::Listener : httplib::Server {
                           .read_body = read};
     const std::stop_callback with_server(stopping_.get_token(), [&] { request.stop.request_stop(); });
     connections_.set_waiting(false);
-    send(attempt([&] { return route.answer(request); }), out);
+    send(attempt([&] { return check_encoding(request), route.answer(request); }), out);
     // The library goes on to read a body that was not wanted, which must not take for ever.
     connections_.set_waiting(true);
   }

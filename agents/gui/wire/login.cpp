@@ -82,7 +82,13 @@ access::Login authenticate(Channel& channel, const Entrance& entrance, const std
   }
   channel.send('R', sasl_challenge, Raw{*challenge});
 
-  const auto outcome = exchange.conclude(next_message(channel, deadline, 'p').rest());
+  const std::string_view proof = next_message(channel, deadline, 'p').rest();
+  std::optional<std::string> outcome;
+  const auto watch = [&] {
+    if (channel.socket().has_hung_up()) throw Gone();
+  };
+  entrance.accounts.guesses().check(
+      channel.socket().address(), [&] { return (outcome = exchange.conclude(proof)).has_value(); }, watch);
   if (!outcome || !login) {
     throw Fatal(code::wrong_password, std::format("password authentication failed for user \"{}\"", user),
                 "the node's administrator adds users with `aques user add`");

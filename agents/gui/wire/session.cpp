@@ -275,6 +275,7 @@ void Session::add_portal(const std::string& name, std::shared_ptr<Portal> portal
   if (name.empty()) portals_.erase(name);
   if (portals_.contains(name)) throw Refusal(code::duplicate_cursor, std::format("cursor \"{}\" already exists", name));
   size_t bytes = 0;
+  portal->saves_before = transaction_.saves();
   portals_[name] = std::move(portal);
   for (const auto& [other_name, other] : portals_) {
     bytes += other->statement->command.sql.size();

@@ -54,6 +54,7 @@ class Session {
     bool is_held = false;
     bool is_committed = false;
     bool has_run = false;
+    uint64_t saves_before = 0;
   };
 
   // The protocol's messages.
@@ -72,6 +73,8 @@ class Session {
   void add_statement(const std::string& name, Command command, std::vector<sql::pg::Oid> types);
   void drop_statement(const std::string& name);
   const std::shared_ptr<Statement>& statement_named(const std::string& name) const;
+  /// The one that an EXECUTE names.
+  Statement& executed_by(const Command& command) const;
   std::shared_ptr<Portal> portal_named(const std::string& name) const;
   /// The portal, with its query started.
   std::shared_ptr<Portal> cursor_named(const std::string& name);
@@ -83,6 +86,8 @@ class Session {
   void execute(Portal& portal, uint64_t most_rows);
   std::string run_command(Portal& portal);
   std::string run_write(Portal& portal);
+  void begin_transaction(const Command& command);
+  void roll_back_to(const std::string& savepoint);
   std::string end_transaction(const Command& command);
   void assign(const Command& command);
   void declare(const Portal& portal);
@@ -113,7 +118,7 @@ class Session {
   Deadline started_;                 // When the message or statement in hand began.
   const Result* awaited_ = nullptr;  // The result that the session is reading, if any.
   bool skips_to_sync_ = false;       // An extended query has failed.
-  bool has_written_ = false;         // Since the last ReadyForQuery.
+  bool has_written_ = false;         // Since the last ReadyForQuery or COMMIT.
 };
 
 }  // namespace aques::wire

@@ -21,23 +21,33 @@ std::vector<sql::pg::Field> fields_of(const sql::ResultColumns& columns) {
   return fields;
 }
 
-/// A type as PREPARE names it. One that is not known here is left for the query to decide.
+/// A type as PREPARE names it.
 Oid type_named(std::string name) {
+  if (name == "unknown") return Oid::unspecified;
   const bool is_array = name.ends_with("[]");
   if (is_array) name.resize(name.size() - 2);
+  if (name == "int") name = "int4";
+  if (name == "decimal") name = "numeric";
+  if (name == "float" || name == "double") name = "float8";
   for (const auto& type : sql::pg::types()) {
-    if (name == type.name || name == type.sql_name || (name == "int" && type.oid == Oid::int4)) {
-      return is_array ? type.array : type.oid;
-    }
+    if (name == type.name || name == type.sql_name) return is_array ? type.array : type.oid;
   }
-  return Oid::unspecified;
+  throw Refusal(code::not_supported, std::format("a parameter of type \"{}\" is not supported", name),
+                "declare it as text, and cast it in the query");
 }
 
 }  // namespace
 
+Session::Statement& Session::executed_by(const Command& command) const {
+  Statement& statement = *statement_named(command.name);
+  if (statement.command.kind == Kind::execute)
+    throw Refusal(code::not_supported, "EXECUTE cannot run a statement that is itself an EXECUTE");
+  return statement;
+}
+
 std::optional<Session::Columns> Session::examine(Statement& statement) {
   const Command& command = statement.command;
-  if (command.kind == Kind::execute) return examine(*statement_named(command.name));
+  if (command.kind == Kind::execute) return examine(executed_by(command));
   if (command.kind == Kind::fetch) return cursor_named(command.name)->columns;
   auto& types = statement.parameter_types;
   std::optional<Result> result;
@@ -98,12 +108,12 @@ std::string Session::run_command(Portal& portal) {
   const Command& command = portal.statement->command;
   switch (command.kind) {
     case Kind::write: return run_write(portal);
-    case Kind::begin: transaction_.begin(), assign(command); break;
+    case Kind::begin: begin_transaction(command); break;
     case Kind::commit:
     case Kind::rollback: return end_transaction(command);
     case Kind::savepoint: transaction_.save(command.name); break;
     case Kind::release: transaction_.release(command.name); break;
-    case Kind::rollback_to: transaction_.roll_back_to(command.name); break;
+    case Kind::rollback_to: roll_back_to(command.name); break;
     case Kind::set: assign(command); break;
     case Kind::reset_all: variables_.reset_all(); break;
     case Kind::prepare: prepare(command); break;
@@ -153,12 +163,28 @@ std::string Session::run_write(Portal& portal) {
   return verb == "CREATE TABLE" && rows > 0 ? std::format("SELECT {}", rows) : verb;
 }
 
+void Session::begin_transaction(const Command& command) {
+  // In PostgreSQL the block would take in the statements before it.
+  if (has_written_) {
+    throw Refusal(code::not_supported, "the writes before this BEGIN could not be rolled back with its block",
+                  "put a COMMIT after the writes, or send them by themselves");
+  }
+  transaction_.begin();
+  assign(command);
+}
+
+void Session::roll_back_to(const std::string& savepoint) {
+  const uint64_t saves = transaction_.roll_back_to(savepoint);
+  std::erase_if(portals_, [&](const auto& entry) { return entry.second->saves_before >= saves; });
+}
+
 std::string Session::end_transaction(const Command& command) {
   if (!transaction_.is_open()) {
     if (command.kind == Kind::rollback && has_written_) {
       throw Refusal(code::not_supported, "the writes before this ROLLBACK cannot be undone");
     }
     channel_.report("WARNING", {code::no_transaction, "there is no transaction in progress"});
+    has_written_ = false;
   }
   const bool is_committed = transaction_.end(command.kind == Kind::commit);
   for (const auto& [name, portal] : portals_) portal->is_committed |= portal->is_held && is_committed;
@@ -215,7 +241,7 @@ void Session::prepare(const Command& command) {
 
 void Session::substitute_prepared(Portal& portal) {
   const Command& command = portal.statement->command;
-  const Statement& prepared = *statement_named(command.name);
+  const Statement& prepared = executed_by(command);
   std::string row;
   Columns arguments;
   if (!command.sql.empty()) {

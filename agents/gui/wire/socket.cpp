@@ -102,6 +102,18 @@ void Socket::finish_output() const { ::shutdown(descriptor_.get(), SHUT_WR); }
 
 bool Socket::has_hung_up() const { return wait(POLLRDHUP, {}); }
 
+std::string Socket::address() const {
+  sockaddr_storage storage{};
+  auto* peer = reinterpret_cast<sockaddr*>(&storage);
+  socklen_t length = sizeof storage;
+  std::array<char, NI_MAXHOST> host{};
+  if (::getpeername(descriptor_.get(), peer, &length) != 0 ||
+      ::getnameinfo(peer, length, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST) != 0) {
+    throw Gone();
+  }
+  return host.data();
+}
+
 void Socket::interrupt(bool wholly) const { ::shutdown(descriptor_.get(), wholly ? SHUT_RDWR : SHUT_RD); }
 
 bool Socket::wait(short events, Deadline deadline) const {

@@ -46,6 +46,8 @@ class Socket {
   void write(std::string_view bytes, std::chrono::seconds patience);
   void finish_output() const;
   bool has_hung_up() const;
+  /// The client's IP address.
+  std::string address() const;
 
   /// For any thread: ends the waits for input, or with `wholly` all waits.
   void interrupt(bool wholly) const;

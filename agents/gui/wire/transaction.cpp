@@ -39,6 +39,7 @@ bool Transaction::end(bool commits) {
 }
 
 void Transaction::set(const std::string& name, const std::optional<std::string>& value, bool is_local) {
+  is_local = is_local || name == "transaction_read_only";
   if (is_local && !is_open()) return;
   const auto& values = variables_.values();
   auto before = values.contains(name) ? std::optional(values.at(name)) : std::nullopt;
@@ -52,15 +53,16 @@ void Transaction::save(const std::string& name) {
   if (savepoints_.size() > max_savepoints || name.size() > max_variable_bytes) {
     throw Refusal(code::past_limit, std::format("a transaction is past the limit of {} savepoints", max_savepoints));
   }
-  savepoints_.push_back({name, variables_.values()});
+  savepoints_.push_back({name, variables_.values(), ++saves_});
 }
 
 void Transaction::release(const std::string& name) { savepoints_.erase(find(name), savepoints_.end()); }
 
-void Transaction::roll_back_to(const std::string& name) {
+uint64_t Transaction::roll_back_to(const std::string& name) {
   savepoints_.erase(find(name) + 1, savepoints_.end());
   variables_.restore(savepoints_.back().values);
   status_ = Status::open;
+  return savepoints_.back().number;
 }
 
 std::vector<Transaction::Savepoint>::iterator Transaction::find(const std::string& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "agents/gui/wire/command.hpp"
@@ -26,20 +27,26 @@ class Transaction {
   bool end(bool commits);
   void set(const std::string& name, const std::optional<std::string>& value, bool is_local);
 
+  /// How many savepoints the session has made.
+  uint64_t saves() const { return saves_; }
+
   // These throw Refusal.
   void save(const std::string& name);
   void release(const std::string& name);
-  void roll_back_to(const std::string& name);
+  /// Returns what `saves` was once that savepoint had been made.
+  uint64_t roll_back_to(const std::string& name);
 
  private:
   struct Savepoint {
     std::string name;
     Variables::Values values;
+    uint64_t number = 0;
   };
   std::vector<Savepoint>::iterator find(const std::string& name);
 
   Variables& variables_;
   Status status_ = Status::idle;
+  uint64_t saves_ = 0;
   std::vector<Savepoint> savepoints_;                           // The first is the block's start.
   std::map<std::string, std::optional<std::string>> shadowed_;  // What SET LOCAL has hidden.
 };

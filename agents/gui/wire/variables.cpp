@@ -60,13 +60,24 @@ std::string lower(std::string text) {
   return text;
 }
 
+[[noreturn]] void refuse_value(const std::string& name, const std::string& value) {
+  throw Refusal(code::invalid_setting, std::format(R"(invalid value for parameter "{}": "{}")", name, value));
+}
+
 /// The usual spelling of a value that has several.
 std::string usual(const std::string& name, const std::string& value) {
-  const std::string word = lower(value);
+  std::string word = lower(value);
   if (name == "client_encoding" && (word == "utf-8" || word == "unicode" || word == "sql_ascii")) return "UTF8";
-  if (name == "datestyle" && word.starts_with("iso")) return "ISO, MDY";
-  if (!name.ends_with("_read_only") && name != "standard_conforming_strings") return value;
-  return word == "on" || word == "true" || word == "yes" || word == "1" ? "on" : "off";
+  if (name == "datestyle") {
+    std::erase(word, ' ');
+    constexpr std::array spellings{"iso", "mdy", "iso,mdy", "mdy,iso", "iso,us"};
+    return std::ranges::contains(spellings, word) ? "ISO, MDY" : value;
+  }
+  if (!name.ends_with("transaction_read_only") && name != "standard_conforming_strings") return value;
+  const auto begins = [&](std::string_view whole) { return !word.empty() && whole.starts_with(word); };
+  if (begins("true") || begins("yes") || word == "on" || word == "1") return "on";
+  if (begins("false") || begins("no") || word == "off" || word == "of" || word == "0") return "off";
+  refuse_value(name, value);
 }
 
 /// A count of milliseconds, or a number and its unit.
@@ -94,8 +105,10 @@ Variables::Variables(const std::string& user, bool is_administrator, const Value
     try {
       set(name, value);
     } catch (const Refusal&) {
-      // A client is told the values of those that it follows, and abides by them.
-      const auto is_it = [&](const Known& known) { return known.is_announced && lower(known.name) == lower(name); };
+      // A client is told the values that it cannot choose, and abides by them.
+      const auto is_it = [&](const Known& known) {
+        return known.is_announced && known.rule != Rule::free && lower(known.name) == lower(name);
+      };
       if (std::ranges::none_of(known_variables, is_it)) throw;
     }
   }
@@ -120,9 +133,7 @@ void Variables::set(std::string name, const std::optional<std::string>& value) {
                                                 max_variables, max_variable_bytes));
   }
   const auto zone = name == "timezone" ? sql::pg::Zone::named(wanted) : zone_;
-  if (!zone || (name == "statement_timeout" && !seconds_in(wanted))) {
-    throw Refusal(code::invalid_setting, std::format(R"(invalid value for parameter "{}": "{}")", name, wanted));
-  }
+  if (!zone || (name == "statement_timeout" && !seconds_in(wanted))) refuse_value(name, wanted);
   zone_ = *zone;
   values_[name] = name == "timezone" ? zone->name() : wanted;
   take_effect();

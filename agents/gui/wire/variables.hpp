@@ -28,7 +28,7 @@ class Variables {
 
   const sql::pg::Zone& zone() const { return zone_; }
   /// The zone's name, or nothing if it is the node's own.
-  std::string engine_zone() const { return zone_.name() == node_zone_ ? "" : zone_.name(); }
+  std::string engine_zone() const { return zone_.name() == node_zone_ ? "" : zone_.engine_name(); }
   double timeout_seconds() const { return timeout_seconds_; }
   bool is_read_only() const { return values_.at("default_transaction_read_only") == "on"; }
 
