@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "cli/admin.hpp"
-#include "cli/commands/commands.hpp"
+#include "cli/commands/site_options.hpp"
 #include "cli/delivery.hpp"
 #include "cli/errors.hpp"
 #include "cli/interrupt.hpp"
@@ -13,13 +13,9 @@
 namespace aques::cli {
 namespace {
 
-struct Arguments : DeliveryArguments {
+struct Arguments : DeliveryArguments, SiteArguments {
   std::string sql;
   std::string sql_file;
-  std::vector<std::string> sources;
-  std::vector<std::string> options;
-  std::string node;
-  std::string time_zone;
   double timeout_seconds = 0;
   bool no_pushdown = false;
   bool detach = false;
@@ -58,9 +54,7 @@ std::optional<protocols::Keep> choose_keeping(const Arguments& arguments, const 
 }
 
 void query(const Arguments& arguments) {
-  if (!arguments.node.empty() && !arguments.sources.empty()) {
-    throw WrongCall("-s cannot be used with --node, which has its own sources", "add one with `aques source add`");
-  }
+  check_site(arguments);
   const sql::Format format = choose_format(arguments);
   const Profile profile = choose_profile(arguments);
   const Settings settings{.sources = parse_sources(arguments.sources, arguments.options)};
@@ -124,17 +118,9 @@ void add_query_command(CLI::App& program) {
   app.add_option("SQL", arguments.sql, "The query")->type_name("");
   app.add_option("-f,--file", arguments.sql_file, "Read the query from a file, or from standard input with -")
       ->type_name("FILE");
-  app.add_option("--node", arguments.node, "Ask the node that is running in this folder")->type_name("DIR");
-  app.add_option("-s,--source", arguments.sources, "A database URL, or the path of a database, file, glob or folder")
-      ->type_name("NAME=URL")
-      ->allow_extra_args(false);
-  app.add_option("--option", arguments.options, "An option of a source given with -s")
-      ->type_name("NAME.KEY=VALUE")
-      ->allow_extra_args(false);
+  add_site_options(app, arguments);
   add_delivery_options(app, arguments);
   app.add_option("--timeout", arguments.timeout_seconds, "Cancel the query after this long")->type_name("SECONDS");
-  app.add_option("--time-zone", arguments.time_zone, "Compute and show times in this zone, and not the node's")
-      ->type_name("ZONE");
   app.add_flag("--no-pushdown", arguments.no_pushdown, "Read whole columns and compute everything here");
   app.add_flag("--detach", arguments.detach, "Print an id for `aques result`, and leave the query running");
   app.add_option("--idle", arguments.idle_seconds, "Keep the result if this client leaves, or reads nothing this long")

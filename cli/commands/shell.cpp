@@ -2,7 +2,7 @@
 
 #include "agents/gui/gui.hpp"
 #include "cli/admin.hpp"
-#include "cli/commands/commands.hpp"
+#include "cli/commands/site_options.hpp"
 #include "cli/errors.hpp"
 #include "cli/node.hpp"
 #include "cli/source_arguments.hpp"
@@ -10,17 +10,8 @@
 namespace aques::cli {
 namespace {
 
-struct Arguments {
-  std::vector<std::string> sources;
-  std::vector<std::string> options;
-  std::string node;
-  std::string time_zone;
-};
-
-void shell(const Arguments& arguments) {
-  if (!arguments.node.empty() && !arguments.sources.empty()) {
-    throw WrongCall("-s cannot be used with --node, which has its own sources", "add one with `aques source add`");
-  }
+void shell(const SiteArguments& arguments) {
+  check_site(arguments);
   ShellSignals signals;
   const auto run = [&](const AgentHandle& gui, const std::string& name) {
     if (!run_shell(gui, signals, name, arguments.time_zone)) throw CLI::RuntimeError(status_failed);
@@ -41,15 +32,7 @@ void add_shell_command(CLI::App& program) {
                                             "  aques shell --node ~/office\n"
                                             "  aques shell --node ~/office < script.sql",
                                             shell);
-  app.add_option("--node", arguments.node, "Ask the node that is running in this folder")->type_name("DIR");
-  app.add_option("-s,--source", arguments.sources, "A database URL, or the path of a database, file, glob or folder")
-      ->type_name("NAME=URL")
-      ->allow_extra_args(false);
-  app.add_option("--option", arguments.options, "An option of a source given with -s")
-      ->type_name("NAME.KEY=VALUE")
-      ->allow_extra_args(false);
-  app.add_option("--time-zone", arguments.time_zone, "Compute and show times in this zone, and not the node's")
-      ->type_name("ZONE");
+  add_site_options(app, arguments);
 }
 
 }  // namespace aques::cli
