@@ -1,6 +1,7 @@
 #include "agents/gui/gui.hpp"
 
 #include "protocols/client.hpp"
+#include "protocols/failures.hpp"
 #include "protocols/keep.hpp"
 #include "sql/pages/compression.hpp"
 
@@ -27,6 +28,12 @@ struct Gui {
   }
 };
 
+/// A client knows nothing of the agent that was missing.
+Failure in_clients_words(const Failure& failure) {
+  if (!is_gone(failure) || !std::string_view(failure.what()).contains("agent \"")) return failure;
+  return Failure(std::string("the node is starting or stopping: ") + failure.what(), "try again once it is ready");
+}
+
 void show(const AgentHandle& gui, const Message& question, ResultView& view, const std::stop_token& stop,
           const Principal& principal) {
   const Conversation conversation = gui.issue(client_querying<Gui>, {question}, principal);
@@ -35,7 +42,7 @@ void show(const AgentHandle& gui, const Message& question, ResultView& view, con
   while (!conversation.ended()) {
     if (const std::optional<Message> message = conversation.receive(tick_interval)) {
       const Performative performative = message->performative();
-      if (performative == sorry || performative == error) throw message->failure();
+      if (performative == sorry || performative == error) throw in_clients_words(message->failure());
       if (performative == eos) return view.end(message->content<Totals>());
       if (performative == tell) {
         if (message->language() == compressed_page_language) {
@@ -96,7 +103,11 @@ std::string keep_query(const AgentHandle& gui, const Keep& order, const std::sto
                        const Principal& principal) {
   const Conversation conversation = gui.ask(keeper_name, keep_protocol, achieve, order, principal);
   const std::stop_callback cancel_on_stop(stop, [&] { conversation.cancel(); });
-  return conversation.answer().content<std::string>();
+  try {
+    return conversation.answer().content<std::string>();
+  } catch (const Failure& failure) {
+    throw in_clients_words(failure);
+  }
 }
 
 void fetch_result(const AgentHandle& gui, Fetch order, ResultView& view, const std::stop_token& stop,

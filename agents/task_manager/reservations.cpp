@@ -43,6 +43,10 @@ Failure blame(const sql::SourceUse& use, const Failure& failure, const std::stri
   } else if (use.has_replica || (use.has_detour && (is_link || is_relayed))) {
     details["outage"] = outage_name(use.node, is_link ? "" : source);
   }
+  if (!source.empty() && use.node.empty() && is_gone(failure)) {
+    return {"source \"" + source + "\" is closed: it has been changed, or the node is stopping", "run the query again",
+            details};
+  }
   const std::string peer = "peer \"" + use.node + "\"";
   const bool names_it = use.node.empty() || std::string_view(failure.what()).contains(peer);
   return {(names_it ? "" : peer + ": ") + failure.what(), failure.hint(), details};

@@ -84,11 +84,14 @@ struct World {
     add_file(3, "spare", "west");
     add_file(4, "crm", "customers");
     nodes[0].edit(R"("lend_processors": false)", R"("lend_processors": true)");
-    for (const auto& [one, other] : {std::pair(0, 1), {1, 2}, {2, 3}, {3, 4}, {4, 0}, {0, 2}, {1, 3}}) cables.emplace_back(nodes[one], nodes[other]);
+    for (const auto& [one, other] : {std::pair(0, 1), {1, 2}, {2, 3}, {3, 4}, {4, 0}, {0, 2}, {1, 3}})
+      cables.emplace_back(nodes[one], nodes[other]);
     for (size_t i = 0; i < node_count; ++i) start(i);
     await_all();
     for (const TestNode& node : nodes) {
-      node.csv("CREATE VIEW orders AS FROM e.east WHERE id < 10000 UNION ALL FROM replicas(w.west, spare.west) WHERE id >= 10000");
+      node.csv(
+          "CREATE VIEW orders AS FROM e.east WHERE id < 10000 UNION ALL FROM replicas(w.west, spare.west) WHERE id >= "
+          "10000");
       node.csv("CREATE TABLE journal (batch INTEGER, id BIGINT)");
     }
     for (const std::string& sql : queries) {
@@ -133,7 +136,8 @@ struct Diary {
 
 /// Whether an error says which node or disk is at fault.
 bool is_clear(const Outcome& outcome) {
-  static const std::regex cause(R"(^error: .*((peer|node) "n\d"|"[a-z]+@n\d"|node (has )?stopped|is not running|No space left|disk is full|table "[a-z.]+" (does not exist|is unknown)))");
+  static const std::regex cause(
+      R"(^error: .*((peer|node) "n\d"|"[a-z]+@n\d"|node (has )?stopped|is not running|node is (starting or )?stopping|node in .* does not answer|No space left|disk is full|table "[a-z.]+" (does not exist|is unknown)))");
   return outcome.status == 1 && std::regex_search(outcome.err, cause);
 }
 
@@ -144,7 +148,9 @@ void run_client(const World& world, unsigned seed, int first_batch, Diary& diary
     const TestNode& node = world.nodes[number];
     const size_t query = random() % world.queries.size();
     const unsigned way = random() % 8;
-    const std::string sql = way == 0 ? std::format("INSERT INTO journal SELECT {}, id FROM orders WHERE id % 60 = 0", batch) : world.queries[query];
+    const std::string sql = way == 0
+                                ? std::format("INSERT INTO journal SELECT {}, id FROM orders WHERE id % 60 = 0", batch)
+                                : world.queries[query];
     try {
       Outcome outcome = way == 1 ? run_aques({"query", "--node", node.folder(), "--detach", sql}) : node.query(sql);
       if (way == 1 && outcome.status == 0) {
@@ -152,9 +158,11 @@ void run_client(const World& world, unsigned seed, int first_batch, Diary& diary
         outcome = run_aques({"result", "fetch", node.folder(), id, "--format", "csv"});
         run_aques({"result", "cancel", node.folder(), id});
       }
-      const bool is_right = way == 0 ? outcome.out == std::format("INSERT {}\n", batch_rows) : sorted_lines(outcome.out) == world.answers[query];
+      const bool is_right = way == 0 ? outcome.out == std::format("INSERT {}\n", batch_rows)
+                                     : sorted_lines(outcome.out) == world.answers[query];
       if (outcome.status == 0 ? !is_right : !is_clear(outcome)) {
-        diary.wrongs.push_back(std::format("n{}: {}: status {}: {}{}", number, sql, outcome.status, outcome.err, outcome.out.substr(0, 100)));
+        diary.wrongs.push_back(std::format("n{}: {}: status {}: {}{}", number, sql, outcome.status, outcome.err,
+                                           outcome.out.substr(0, 100)));
       }
       ++(outcome.status == 0 ? diary.answered : diary.failed);
       if (outcome.status == 0 && way == 0) diary.written[number].insert(batch);
@@ -175,13 +183,17 @@ void cause_faults(World& world, unsigned seed, unsigned count) {
   std::mt19937 random(seed);
   for (unsigned caused = 0; caused < count || !faults.empty();) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100 + random() % 700));
-    std::erase_if(faults, [](const auto& entry) { return entry.second.ends < Clock::now() && (entry.second.mend(), true); });
+    std::erase_if(faults,
+                  [](const auto& entry) { return entry.second.ends < Clock::now() && (entry.second.mend(), true); });
     const unsigned kind = random() % 6;
     const size_t node = kind < 2 ? 1 + random() % (node_count - 1) : random() % node_count;
     const size_t cable = random() % world.cables.size();
     // One in twelve outlasts the time after which a peer counts as dead.
-    const Clock::time_point ends = Clock::now() + (random() % 12 == 0 ? 6500ms : std::chrono::milliseconds(random() % 800));
-    const std::string victim = kind < 2 ? std::format("node {}", node) : kind < 5 ? std::format("cable {}", cable) : std::format("disk {}", node);
+    const Clock::time_point ends =
+        Clock::now() + (random() % 12 == 0 ? 6500ms : std::chrono::milliseconds(random() % 800));
+    const std::string victim = kind < 2   ? std::format("node {}", node)
+                               : kind < 5 ? std::format("cable {}", cable)
+                                          : std::format("disk {}", node);
     if (caused == count || faults.contains(victim)) continue;
     ++caused;
     if (kind < 2) {
@@ -207,7 +219,8 @@ size_t open_descriptors(const TestNode& node) {
 }
 
 void check_journal(const TestNode& node, const std::set<int>& written) {
-  CHECK(node.csv(std::format("SELECT batch FROM journal GROUP BY 1 HAVING count(*) <> {0} OR count(DISTINCT id) <> {0}", batch_rows)) == "batch\n");
+  CHECK(node.csv(std::format("SELECT batch FROM journal GROUP BY 1 HAVING count(*) <> {0} OR count(DISTINCT id) <> {0}",
+                             batch_rows)) == "batch\n");
   const std::string stored = node.csv("SELECT DISTINCT batch FROM journal");
   for (const int batch : written) CHECK(stored.contains(std::format("\n{}\n", batch)));
 }
@@ -222,7 +235,9 @@ TEST_CASE("under faults every query gives the right answer or a clear error, and
     std::vector<std::jthread> clients;
     clients.reserve(client_count);
     for (unsigned i = 0; i < client_count; ++i) {
-      clients.emplace_back([&, i](const std::stop_token& stop) { run_client(world, seed * 100 + i, static_cast<int>(i) * 1'000'000, diaries[i], stop); });
+      clients.emplace_back([&, i](const std::stop_token& stop) {
+        run_client(world, seed * 100 + i, static_cast<int>(i) * 1'000'000, diaries[i], stop);
+      });
     }
     cause_faults(world, seed, faults);
   }
@@ -247,11 +262,13 @@ TEST_CASE("under faults every query gives the right answer or a clear error, and
   }
   for (const TestNode& node : world.nodes) {
     CHECK(eventually([&] { return output_of({"status", node.folder()}).contains("no running queries"); }));
-    CHECK(eventually([&] { return Federation::join(node.folder()).status().blocks_in_use <= 2; }));  // The question's own.
+    CHECK(eventually(
+        [&] { return Federation::join(node.folder()).status().blocks_in_use <= 2; }));  // The question's own.
   }
   CHECK(eventually([&] { return open_descriptors(world.nodes[0]) <= descriptors + 2; }));
   CHECK(eventually([&] {
-    return postgres().execute(world.database, "SELECT count(*) FROM pg_stat_activity WHERE state LIKE 'idle in%'") == "0";
+    return postgres().execute(world.database, "SELECT count(*) FROM pg_stat_activity WHERE state LIKE 'idle in%'") ==
+           "0";
   }));
 }
 
