@@ -1,5 +1,7 @@
 #include "tests/exactness/world.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <duckdb.hpp>
 #include <format>
 #include <random>
@@ -271,6 +273,7 @@ struct World::Parts {
 };
 
 World::World(uint64_t seed) : parts_(std::make_unique<Parts>(seed)) {
+  spdlog::set_level(spdlog::level::warn);  // A line for each query would bury a failure.
   parts_->query("SET threads = 1");
   // The reference does without what makes DuckDB contradict itself. cases/duckdb.test has an example of each.
   parts_->query("SET disabled_optimizers = 'build_side_probe_side,join_filter_pushdown,statistics_propagation'");

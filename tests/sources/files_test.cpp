@@ -32,13 +32,13 @@ TEST_CASE_FIXTURE(Folder, "a CSV file as people save it reads like a clean one")
            "sep=;\r\nid;Full Name;paid;day\r\n1;Zoë, Jr;1.200,50;03/04/2024\r\n2;;-3,00;25/12/2024\r\n",
            "id\tFull Name\tpaid\tday\n1\tZoë, Jr\t1,200.50\t4/3/2024\n2\t\t-3\t12/25/2024\n",
            "id|Full Name|paid|day\n1|Zoë, Jr|1200.5|3 Apr 2024|\n2||-3|25 December 2024|\n",
-           "Payments, 2024\n\nExported today\n\nid,Full Name,paid,day\n1,\"Zoë, "
-           "Jr\",1200.5,2024/04/03\n2,,-3,2024/12/25\n",
-           "Payments,,,\r\n,,,\r\nid,Full Name,paid,day\r\n1,\"Zoë, "
-           "Jr\",1200.5,2024-04-03\r\n,,,\r\n2,,-3,25/12/2024\r\n,,,\r\n",
+           ("Payments, 2024\n\nExported today\n\nid,Full Name,paid,day\n1,\"Zoë, "
+            "Jr\",1200.5,2024/04/03\n2,,-3,2024/12/25\n"),
+           ("Payments,,,\r\n,,,\r\nid,Full Name,paid,day\r\n1,\"Zoë, "
+            "Jr\",1200.5,2024-04-03\r\n,,,\r\n2,,-3,25/12/2024\r\n,,,\r\n"),
            "\n\nid, Full Name ,paid,day\n\n1,\"Zoë, Jr\", 1200.5 ,03-Apr-24\n   \n2,,-3,25-Dec-24\n\n",
-           "\"id\",\"Full Name\",\"paid\",\"day\"\n\"1\",\"Zoë, Jr\",\"1200,5\",\"Apr 3, "
-           "2024\"\n\"2\",\"\",\"-3\",\"Dec 25, 2024\"\n",
+           ("\"id\",\"Full Name\",\"paid\",\"day\"\n\"1\",\"Zoë, Jr\",\"1200,5\",\"Apr 3, "
+            "2024\"\n\"2\",\"\",\"-3\",\"Dec 25, 2024\"\n"),
        }) {
     INFO(std::string(bytes));
     CHECK(read(bytes) == clean);
