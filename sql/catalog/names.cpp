@@ -87,9 +87,13 @@ std::optional<TableName> nearest(const Mention& mention, const std::vector<Liste
 }
 
 std::string written(const TableName& name) {
-  const auto part = [](const std::string& text) { return duckdb::KeywordHelper::WriteOptionallyQuoted(text); };
-  const std::string source = name.source == store_source ? name.source : part(name.source);
-  return source + (name.schema.empty() ? "" : "." + part(name.schema)) + "." + part(name.table);
+  const auto part = [](const std::string& text) {
+    using duckdb::KeywordHelper;
+    const bool is_harmless_keyword =
+        KeywordHelper::KeywordCategoryType(text) == duckdb::KeywordCategory::KEYWORD_UNRESERVED;
+    return is_harmless_keyword ? text : KeywordHelper::WriteOptionallyQuoted(text);
+  };
+  return part(name.source) + (name.schema.empty() ? "" : "." + part(name.schema)) + "." + part(name.table);
 }
 
 void read_through(Table& table, const std::string& node, const std::string& source) {

@@ -23,7 +23,7 @@ struct Shop {
 };
 
 TEST_CASE("protocols prints the tables") {
-  CHECK(output_of({"protocols", "query"}).contains("streaming   eos from child"));
+  CHECK(output_of({"protocols", "query"}).contains("streaming   tell from child"));
   CHECK(output_of({"protocols", "query", "--mermaid"}).contains("[*] --> parsing: evaluate"));
   CHECK(output_of({"protocols"}).contains("facilitator: matchmaking"));
   check_refused(run_aques({"protocols", "nothing"}), "nothing", 2);
