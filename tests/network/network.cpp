@@ -19,7 +19,8 @@ void add_behind(const TestNode& node, const TestNode& peer, const test::Relay& r
 }  // namespace
 
 Cable::Cable(const TestNode& one, const TestNode& other, double bytes_per_second)
-    : to_one_(one.port() + peer_port_offset, bytes_per_second), to_other_(other.port() + peer_port_offset, bytes_per_second) {
+    : to_one_(one.port() + peer_port_offset, bytes_per_second),
+      to_other_(other.port() + peer_port_offset, bytes_per_second) {
   add_behind(one, other, to_other_);
   add_behind(other, one, to_one_);
 }
@@ -36,13 +37,16 @@ std::string sqlite_file(const TempFolder& folder, const std::string& name, const
 }
 
 std::string rows_sql(const std::string& table, const std::string& columns, int first, int end) {
-  return std::format("WITH RECURSIVE n(i) AS (SELECT {} UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {}) "
-                     "INSERT INTO {} SELECT {} FROM n; ANALYZE;", first, end, table, columns);
+  return std::format(
+      "WITH RECURSIVE n(i) AS (SELECT {} UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {}) "
+      "INSERT INTO {} SELECT {} FROM n; ANALYZE;",
+      first, end, table, columns);
 }
 
 std::string nodes_in(const nlohmann::json& plan) {
   std::set<std::string> nodes;
-  for (const auto& fragment : plan["fragments"]) nodes.insert(fragment["node"].is_null() ? "." : fragment["node"].get<std::string>());
+  for (const auto& fragment : plan["fragments"])
+    nodes.insert(fragment["node"].is_null() ? "." : fragment["node"].get<std::string>());
   std::string text;
   for (const auto& node : nodes) text += (text.empty() ? "" : " ") + node;
   return text;

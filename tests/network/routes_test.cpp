@@ -66,7 +66,8 @@ struct Mesh {
     std::map<size_t, size_t> found{{start, 0}};
     for (std::deque waiting{start}; !waiting.empty(); waiting.pop_front()) {
       for (const Link& link : links) {
-        if (link.first == waiting.front() && !down.contains(link) && found.emplace(link.second, found[link.first] + 1).second)
+        if (link.first == waiting.front() && !down.contains(link) &&
+            found.emplace(link.second, found[link.first] + 1).second)
           waiting.push_back(link.second);
       }
     }

@@ -11,7 +11,8 @@ namespace {
 /// Two sites with 60,000 rows each, which join to one.
 struct TwoSites {
   TwoSites() {
-    const std::string fill = "CREATE TABLE t (id INTEGER, word TEXT);" + rows_sql("t", "i, hex(randomblob(16))", 0, 60'000);
+    const std::string fill =
+        "CREATE TABLE t (id INTEGER, word TEXT);" + rows_sql("t", "i, hex(randomblob(16))", 0, 60'000);
     north.add_source("n", sqlite_file(data, "n", fill), {"--share"});
     south.add_source("s", sqlite_file(data, "s", fill), {"--share"});
     for (TestNode* node : {&office, &north, &south}) node->start();
