@@ -30,7 +30,9 @@ struct Gui {
 
 /// A client knows nothing of the agent that was missing.
 Failure in_clients_words(const Failure& failure) {
-  if (!is_gone(failure) || !std::string_view(failure.what()).contains("agent \"")) return failure;
+  const std::string_view cause = failure.what();
+  const bool leads_no_queries_yet = cause.starts_with("agent \"facilitator\" does not expect");
+  if (!leads_no_queries_yet && !(is_gone(failure) && cause.contains("agent \""))) return failure;
   return Failure(std::string("the node is starting or stopping: ") + failure.what(), "try again once it is ready");
 }
 
