@@ -79,10 +79,8 @@ class Coordinator {
 
   static void fail_query(Dialog& dialog, const Message& message, Query& query) {
     const Failure failure = message.failure();
-    auto details = nlohmann::json::object();
-    for (const auto& [key, value] : failure.details().items()) {
-      if (key != "outage") details[key] = value;  // It may name a source that the client must not know of.
-    }
+    nlohmann::json details = failure.details();
+    details.erase("outage");  // It may name a source that the client must not know of.
     std::string causes = failure.what();
     for (const auto& [site, cause] : query.outages) {
       if (!causes.contains(cause)) causes += "; before that, " + cause;

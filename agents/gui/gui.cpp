@@ -36,9 +36,7 @@ Failure in_clients_words(const Failure& failure) {
   return Failure(std::string("the node is starting or stopping: ") + failure.what(), "try again once it is ready");
 }
 
-void show(const AgentHandle& gui, const Message& question, ResultView& view, const std::stop_token& stop,
-          const Principal& principal) {
-  const Conversation conversation = gui.issue(client_querying<Gui>, {question}, principal);
+void show(const Conversation& conversation, ResultView& view, const std::stop_token& stop) {
   const std::stop_callback cancel_on_stop(stop, [&] { conversation.cancel(); });
   Progress latest;
   while (!conversation.ended()) {
@@ -93,7 +91,7 @@ std::vector<Protocol> gui_tables() { return {client_querying<Gui>}; }
 
 void run_query(const AgentHandle& gui, const Evaluate& query, ResultView& view, const std::stop_token& stop,
                const Principal& principal) {
-  show(gui, Message({.performative = evaluate, .receiver = facilitator_name}, query), view, stop, principal);
+  show(open_query(gui, query, principal), view, stop);
 }
 
 Conversation open_query(const AgentHandle& gui, const Evaluate& query, const Principal& principal) {
@@ -118,7 +116,7 @@ void fetch_result(const AgentHandle& gui, Fetch order, ResultView& view, const s
   const std::string keeper = keeper_for(principal, place.peer);
   order.id = place.id;
   const Message question({.performative = stream_all, .receiver = keeper, .protocol = fetch_protocol}, order);
-  show(gui, question, view, stop, principal);
+  show(gui.issue(client_querying<Gui>, {question}, principal), view, stop);
 }
 
 std::vector<KeptResult> list_results(const AgentHandle& gui, const Principal& principal, const std::string& keeper) {
